@@ -8,7 +8,7 @@ install: .venv/installed
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[dev]"
-	$(BIN)/python -c "from talent_pipeline.careers.places.gazetteer import gazetteer; gazetteer()"
+	$(BIN)/python -c "from talent_pipeline.places.gazetteer import gazetteer; gazetteer()"
 	touch $@
 
 demo: install

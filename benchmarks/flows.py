@@ -10,9 +10,9 @@ import pandas as pd
 
 from benchmarks.harness import show
 from talent_pipeline.careers.inputs import lake_flows
-from talent_pipeline.careers.tables import FLOWS, PLACES, REGIONS, YEARS
+from talent_pipeline.flows.tables import FLOWS, PLACES, REGIONS, YEARS
 from talent_pipeline.lake.engine import connect
-from talent_pipeline.lake.step import Output
+from talent_pipeline.lake.output import Output
 from talent_pipeline.lake.store import Lake
 from talent_pipeline.simulate import careers
 

@@ -16,7 +16,7 @@ from benchmarks.flows import lake_with
 from benchmarks.harness import show
 from talent_pipeline.careers.inputs import lake_flows
 from talent_pipeline.lake.engine import connect
-from talent_pipeline.lake.step import Output
+from talent_pipeline.lake.output import Output
 from talent_pipeline.lake.writing import conform
 from talent_pipeline.simulate import careers
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from talent_pipeline.careers.matrices import FlowHistory
+from talent_pipeline.flows.matrices import FlowHistory
 from talent_pipeline.forecast.panel import Panel
 
 SETS = ("scholars", "orcid", "us_counties_1200")

@@ -71,7 +71,7 @@ def alone(work: Callable[..., Value], *arguments: object) -> Value:
 def epoch_seconds(network, inputs, targets, epochs: int) -> float:
     import torch
 
-    from talent_pipeline.training import train
+    from talent_pipeline.modelling.training import train
 
     optimizer = torch.optim.SGD(network.parameters(), 0.01)
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from benchmarks.harness import peak_mb, show
-from talent_pipeline.careers.matrices import FlowHistory
+from talent_pipeline.flows.matrices import FlowHistory
 from talent_pipeline.links.corridors import predict_corridors
 from talent_pipeline.links.settings import LinksSettings
 

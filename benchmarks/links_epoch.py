@@ -12,7 +12,7 @@ from benchmarks.links import load
 from talent_pipeline.links.networks import EncoderRecurrentDecoder
 from talent_pipeline.links.recurrent import BETA, deal, lessons, optimizer_for
 from talent_pipeline.links.snapshots import Snapshots, from_contacts
-from talent_pipeline.training import train
+from talent_pipeline.modelling.training import train
 
 WINDOW, LAYERS, HIDDEN = 10, 2, 32
 

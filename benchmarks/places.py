@@ -18,9 +18,9 @@ import pandas as pd
 
 from benchmarks.harness import cpu_seconds, show
 from talent_pipeline.careers.inputs import lake_flows
-from talent_pipeline.careers.places.gazetteer import gazetteer
-from talent_pipeline.careers.places.resolve import resolve
 from talent_pipeline.lake.store import Lake
+from talent_pipeline.places.gazetteer import gazetteer
+from talent_pipeline.places.resolve import resolve
 from talent_pipeline.simulate import careers
 
 LABELS = Path(__file__).parent / "labels" / "profile_strings_model_labelled.csv"

@@ -13,10 +13,10 @@ from talent_pipeline.careers.layouts.flows import read_flows
 from talent_pipeline.careers.layouts.jobs import job_shape, layout_of, load_jobs
 from talent_pipeline.careers.layouts.regions import read_regions
 from talent_pipeline.careers.outcomes import FIRST_MALFORMED, FIRST_REJECT, WORDING
-from talent_pipeline.careers.places.resolve import Resolution, resolve
 from talent_pipeline.errors import InputError
 from talent_pipeline.lake.store import Lake
 from talent_pipeline.links.contacts import contact_rows
+from talent_pipeline.places.resolve import Resolution, resolve
 from talent_pipeline.reading.frames import Rows, read_frame
 from talent_pipeline.reading.rejects import causes, enforce_limit
 from talent_pipeline.reading.source import Source

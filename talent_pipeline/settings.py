@@ -8,13 +8,13 @@ from typing import Any
 from pydantic import BaseModel, Field, ValidationError
 
 from talent_pipeline.attrition.settings import AttritionSettings
-from talent_pipeline.careers.places.settings import PlacesSettings
-from talent_pipeline.careers.settings import FlowsSettings
 from talent_pipeline.errors import InputError
 from talent_pipeline.evaluation.settings import EvaluationSettings
+from talent_pipeline.flows.settings import FlowsSettings
 from talent_pipeline.forecast.settings import ForecastSettings
 from talent_pipeline.links.settings import LinksSettings
 from talent_pipeline.patterns.settings import PatternsSettings
+from talent_pipeline.places.settings import PlacesSettings
 from talent_pipeline.reading.settings import InputSettings
 from talent_pipeline.section import Section
 from talent_pipeline.trajectory.settings import TrajectorySettings

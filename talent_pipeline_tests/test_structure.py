@@ -15,10 +15,12 @@ DECLARATIONS = ("settings", "tables")  # these modules hold no logic, and any la
 # A package may import from earlier layers, never from later ones or its own layer's others.
 LAYERS = [
     {"errors", "section", "geography"},
-    {"training"},
+    {"modelling"},
     {"settings"},
     {"lake"},
     {"reading"},
+    {"places"},
+    {"flows"},
     {"careers", "tabular"},
     {"patterns", "forecast", "attrition", "evaluation", "trajectory", "links"},
     {"publish", "simulate", "check"},

@@ -1,6 +1,6 @@
 """The `flows` group: careers or ready-made counts to yearly flows between regions."""
 
-from talent_pipeline.careers.tables import FLOWS, PLACES, REGIONS, RESIDENTS, SEGMENT_FLOWS, YEARS
+from talent_pipeline.flows.tables import FLOWS, PLACES, REGIONS, RESIDENTS, SEGMENT_FLOWS, YEARS
 from talent_pipeline.lake.step import Output, step
 from talent_pipeline.lake.store import Lake
 

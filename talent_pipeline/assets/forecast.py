@@ -2,7 +2,7 @@
 
 import logging
 
-from talent_pipeline.careers.tables import FLOWS, REGIONS, YEARS
+from talent_pipeline.flows.tables import FLOWS, REGIONS, YEARS
 from talent_pipeline.forecast import tables
 from talent_pipeline.forecast.panel import Panel, read_panel
 from talent_pipeline.lake.step import Output, step

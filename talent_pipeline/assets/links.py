@@ -5,9 +5,9 @@ import logging
 import numpy as np
 import pandas as pd
 
-from talent_pipeline.careers.matrices import FlowHistory
-from talent_pipeline.careers.tables import FLOWS, REGIONS, YEARS
 from talent_pipeline.errors import CannotRun
+from talent_pipeline.flows.matrices import FlowHistory
+from talent_pipeline.flows.tables import FLOWS, REGIONS, YEARS
 from talent_pipeline.lake.step import Output, step
 from talent_pipeline.lake.store import Lake
 from talent_pipeline.links import tables

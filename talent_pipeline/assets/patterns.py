@@ -1,6 +1,6 @@
 """The `patterns` group."""
 
-from talent_pipeline.careers.tables import FLOWS, REGIONS, RESIDENTS, SEGMENT_FLOWS, YEARS
+from talent_pipeline.flows.tables import FLOWS, REGIONS, RESIDENTS, SEGMENT_FLOWS, YEARS
 from talent_pipeline.lake.stamp import read_stamp
 from talent_pipeline.lake.step import Output, step
 from talent_pipeline.lake.store import Lake
@@ -26,7 +26,7 @@ def gains(lake: Lake) -> Output:
 )
 def peers(lake: Lake) -> Output:
     """Similarity between regions' flows, and the clusters that follow from it."""
-    from talent_pipeline.careers.matrices import FlowHistory
+    from talent_pipeline.flows.matrices import FlowHistory
     from talent_pipeline.patterns.similarity import compare_regions
 
     history = FlowHistory.from_tables(

@@ -9,12 +9,12 @@ import pyarrow as pa
 
 from talent_pipeline.careers.dates import parse_dates
 from talent_pipeline.careers.engine import Engine
-from talent_pipeline.careers.places.resolve import Resolution, resolve
 from talent_pipeline.careers.rules import WEIGHT_UNIT, check_region_count, sql_values
 from talent_pipeline.careers.statements import statements
-from talent_pipeline.careers.tables import RESERVED_IDS
-from talent_pipeline.careers.years import DumpDate, dump_date
 from talent_pipeline.errors import InputError
+from talent_pipeline.flows.tables import RESERVED_IDS
+from talent_pipeline.flows.years import DumpDate, dump_date
+from talent_pipeline.places.resolve import Resolution, resolve
 from talent_pipeline.reading.numbers import parse_numbers
 from talent_pipeline.reading.scan import Loaded
 from talent_pipeline.settings import Settings

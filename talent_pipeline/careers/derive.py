@@ -11,10 +11,10 @@ from talent_pipeline.careers.engine import Engine
 from talent_pipeline.careers.outcomes import FIRST_MALFORMED, FIRST_REJECT, UNREAD, WORDING, Outcome
 from talent_pipeline.careers.rules import MAX_OVERLAPS, WEIGHT_UNIT
 from talent_pipeline.careers.statements import statements
-from talent_pipeline.careers.tables import FLOWS, PLACES, REGIONS, RESIDENTS, SEGMENT_FLOWS, YEARS
-from talent_pipeline.careers.years import judge_years
 from talent_pipeline.errors import InputError
-from talent_pipeline.lake.step import Output
+from talent_pipeline.flows.tables import FLOWS, PLACES, REGIONS, RESIDENTS, SEGMENT_FLOWS, YEARS
+from talent_pipeline.flows.years import judge_years
+from talent_pipeline.lake.output import Output
 from talent_pipeline.reading.scan import Loaded
 from talent_pipeline.settings import Settings
 

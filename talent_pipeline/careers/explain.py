@@ -7,8 +7,8 @@ from talent_pipeline.careers.inputs import open_careers, own_regions
 from talent_pipeline.careers.outcomes import WORDING, Outcome
 from talent_pipeline.careers.rules import NEVER
 from talent_pipeline.careers.statements import Statement, statements
-from talent_pipeline.careers.years import month_name
 from talent_pipeline.errors import InputError
+from talent_pipeline.flows.years import month_name
 from talent_pipeline.lake.engine import literal
 from talent_pipeline.lake.store import Lake
 

@@ -14,9 +14,9 @@ from talent_pipeline.careers.engine import DuckDBEngine, Engine, limited_connect
 from talent_pipeline.careers.layouts.flows import read_flows
 from talent_pipeline.careers.layouts.jobs import load_jobs
 from talent_pipeline.careers.layouts.regions import read_regions
-from talent_pipeline.careers.ready_made import ready_made_flows
 from talent_pipeline.errors import InputError
-from talent_pipeline.lake.step import Output
+from talent_pipeline.flows.ready_made import ready_made_flows
+from talent_pipeline.lake.output import Output
 from talent_pipeline.lake.store import Lake
 from talent_pipeline.reading.frames import Rows
 from talent_pipeline.reading.scan import Loaded

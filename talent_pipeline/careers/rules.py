@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 
 from talent_pipeline.careers.outcomes import FIRST_REJECT, Outcome
-from talent_pipeline.careers.settings import FlowsSettings
-from talent_pipeline.careers.years import DumpDate
 from talent_pipeline.errors import InputError
+from talent_pipeline.flows.settings import FlowsSettings
+from talent_pipeline.flows.years import DumpDate
 from talent_pipeline.lake.engine import literal
 
 NEVER = 32_000  # the end month of an open job; months are SMALLINT

@@ -11,9 +11,9 @@ import pyarrow as pa
 import sqlglot
 from pyspark.sql import SparkSession
 
-from talent_pipeline.careers.settings import FlowsSettings
 from talent_pipeline.careers.statements import Statement
 from talent_pipeline.errors import InputError
+from talent_pipeline.flows.settings import FlowsSettings
 
 log = logging.getLogger(__name__)
 

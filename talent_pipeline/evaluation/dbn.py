@@ -8,9 +8,9 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from talent_pipeline import training
 from talent_pipeline.evaluation.harmony import HarmonySearch
 from talent_pipeline.evaluation.rbm import RBM
+from talent_pipeline.modelling import training
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from talent_pipeline.careers.matrices import FlowHistory
-from talent_pipeline.careers.tables import FLOWS, REGIONS, YEARS
 from talent_pipeline.errors import InputError
+from talent_pipeline.flows.matrices import FlowHistory
+from talent_pipeline.flows.tables import FLOWS, REGIONS, YEARS
 from talent_pipeline.lake.store import Lake
 
 MAX_PAIRS = 5_000_000

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from talent_pipeline.careers.tables import DESTINATION, ORIGIN, REGION_ID, YEAR
+from talent_pipeline.flows.tables import DESTINATION, ORIGIN, REGION_ID, YEAR
 from talent_pipeline.lake.table import Column, Table
 
 MODEL = Column(

@@ -2,37 +2,19 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from talent_pipeline.errors import InputError
+from talent_pipeline.lake.output import Output
 from talent_pipeline.lake.stamp import read_stamp
 from talent_pipeline.lake.store import MAIN_FOLDERS, SIMULATED_PREFIX, Lake
 from talent_pipeline.lake.table import Table
-from talent_pipeline.lake.writing import Rows
 
 HASHED_BYTES = 64 * 2**20  # larger files are told apart by size and change time, which costs no pass over them
-
-
-@dataclass
-class Output:
-    """What a step's function returns.
-
-    tables: rows for each declared table. A table that is left out is written empty.
-    model: file name -> content, saved under models/ with a manifest.
-    rejects: file, line, reason. accounting: outcome -> rows, which must add up to `input_rows` when that is given.
-    metadata: numbers and short texts for Dagster's UI. Nothing about single people.
-    """
-
-    tables: Mapping[Table, Rows]
-    model: Mapping[str, bytes] = field(default_factory=dict)
-    rejects: Rows | None = None
-    accounting: Mapping[str, int] = field(default_factory=dict)
-    input_rows: int | None = None
-    metadata: Mapping[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

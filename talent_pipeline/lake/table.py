@@ -1,7 +1,12 @@
 """How a table is declared. Its parquet schema, checks, comments and place in the databases follow from this."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, TypeAlias
+
+import pandas as pd
+import pyarrow as pa
+
+Rows: TypeAlias = pd.DataFrame | pa.Table
 
 
 @dataclass(frozen=True)

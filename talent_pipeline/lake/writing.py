@@ -2,7 +2,6 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import duckdb
 import pandas as pd
@@ -11,10 +10,8 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from talent_pipeline.lake.store import Lake
-from talent_pipeline.lake.table import Table
+from talent_pipeline.lake.table import Rows, Table
 from talent_pipeline.lake.transaction import Transaction
-
-Rows: TypeAlias = pd.DataFrame | pa.Table
 
 
 class FailedCheck(Exception):

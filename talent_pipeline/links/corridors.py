@@ -6,8 +6,8 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from talent_pipeline.careers.matrices import FlowHistory
 from talent_pipeline.errors import CannotRun
+from talent_pipeline.flows.matrices import FlowHistory
 from talent_pipeline.links.backtest import Task
 from talent_pipeline.links.baselines import DecayedCount, EdgeBank
 from talent_pipeline.links.boosted import Boosted

@@ -15,7 +15,7 @@ from talent_pipeline.links.networks import DDNE, ENCODER_UNITS, EncoderRecurrent
 from talent_pipeline.links.settings import LinksSettings
 from talent_pipeline.links.snapshots import Snapshots
 from talent_pipeline.links.windows import Batch, Rows
-from talent_pipeline.training import device, seeded, train
+from talent_pipeline.modelling.training import device, seeded, train
 
 NETWORKS = ("E-GRUs-D", "E-LSTM-D", "DDNE")
 BETA = 10  # the weight of a true link in the loss

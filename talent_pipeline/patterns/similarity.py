@@ -12,7 +12,7 @@ from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.sparse import csr_array
 from scipy.spatial.distance import squareform
 
-from talent_pipeline.careers.matrices import FlowHistory
+from talent_pipeline.flows.matrices import FlowHistory
 from talent_pipeline.patterns.settings import PatternsSettings
 
 log = logging.getLogger(__name__)

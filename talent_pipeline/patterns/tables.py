@@ -1,6 +1,6 @@
 """The tables of the `patterns` group. All ignore changes of employer inside a region."""
 
-from talent_pipeline.careers.tables import REGION_ID, YEAR
+from talent_pipeline.flows.tables import REGION_ID, YEAR
 from talent_pipeline.lake.table import Column, Table
 
 BALANCE = (

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from talent_pipeline.careers.places.gazetteer import gazetteer
-from talent_pipeline.careers.places.resolve import resolve
 from talent_pipeline.geography import distance_km
+from talent_pipeline.places.gazetteer import gazetteer
+from talent_pipeline.places.resolve import resolve
 
 
 @dataclass(frozen=True)

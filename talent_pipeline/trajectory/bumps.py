@@ -10,7 +10,7 @@ tail is heavy. Two closed forms make it cheap. For a point at distance d from th
 import numpy as np
 import torch
 
-from talent_pipeline.training import tensor
+from talent_pipeline.modelling.training import tensor
 from talent_pipeline.trajectory.model import HIT_KM, TOP_PLACES
 from talent_pipeline.trajectory.sphere import from_plane, on_surface
 from talent_pipeline.trajectory.tracks import STEPS

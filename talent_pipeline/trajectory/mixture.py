@@ -13,7 +13,7 @@ import torch
 from torch import nn
 from torch.nn.functional import dropout, silu
 
-from talent_pipeline.training import seeded, tensor
+from talent_pipeline.modelling.training import seeded, tensor
 from talent_pipeline.trajectory.bumps import WIDTHS_KM, Bumps, log_likelihood
 from talent_pipeline.trajectory.candidates import CandidateFinder, Candidates
 from talent_pipeline.trajectory.crowd import Crowd

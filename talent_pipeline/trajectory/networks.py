@@ -6,7 +6,7 @@ import numpy as np
 import torch
 
 from talent_pipeline.errors import CannotRun
-from talent_pipeline.training import device, train
+from talent_pipeline.modelling.training import device, train
 from talent_pipeline.trajectory.tracks import Tracks, at_most
 
 BATCH = 96

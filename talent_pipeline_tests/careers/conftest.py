@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from talent_pipeline.careers.inputs import lake_flows
-from talent_pipeline.careers.tables import FLOWS, YEARS
+from talent_pipeline.flows.tables import FLOWS, YEARS
 from talent_pipeline.lake.store import Lake
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from talent_pipeline.careers.inputs import lake_flows
-from talent_pipeline.careers.tables import FLOWS
+from talent_pipeline.flows.tables import FLOWS
 from talent_pipeline.lake.store import Lake
 
 JOBS = 'person_id,location,country,start_date\n1,Birmingham,US,2010\n1,London,Canada,2012\n1,"Lyon, France",FR,2014\n'

@@ -4,8 +4,8 @@ import pytest
 
 from talent_pipeline.careers.engine import DuckDBEngine
 from talent_pipeline.careers.explain import explain
-from talent_pipeline.careers.tables import FLOWS, PLACES, RESIDENTS, SEGMENT_FLOWS
 from talent_pipeline.errors import InputError
+from talent_pipeline.flows.tables import FLOWS, PLACES, RESIDENTS, SEGMENT_FLOWS
 
 HEADER = "person_id,location,employer,start_date,end_date,title"
 

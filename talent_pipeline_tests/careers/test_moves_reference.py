@@ -7,7 +7,7 @@ from itertools import groupby, pairwise
 import pytest
 
 from talent_pipeline.careers import engine
-from talent_pipeline.careers.tables import FLOWS, RESIDENTS, SEGMENT_FLOWS
+from talent_pipeline.flows.tables import FLOWS, RESIDENTS, SEGMENT_FLOWS
 
 OPEN = 10**6
 Job = namedtuple("Job", "place employer start_min start_max end_min end_max")

@@ -1,7 +1,7 @@
 import pytest
 
-from talent_pipeline.careers.tables import FLOWS, REGIONS
 from talent_pipeline.errors import InputError
+from talent_pipeline.flows.tables import FLOWS, REGIONS
 
 HEADER = "origin,destination,year,flow\n"
 

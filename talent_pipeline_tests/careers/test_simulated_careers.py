@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 from talent_pipeline.careers import engine
-from talent_pipeline.careers.tables import PLACES
+from talent_pipeline.flows.tables import PLACES
 from talent_pipeline.simulate import careers
 
 

@@ -1,8 +1,8 @@
 import pandas as pd
 import pytest
 
-from talent_pipeline.careers.settings import FlowsSettings
-from talent_pipeline.careers.years import dump_date, judge_years
+from talent_pipeline.flows.settings import FlowsSettings
+from talent_pipeline.flows.years import dump_date, judge_years
 
 
 @pytest.mark.parametrize(

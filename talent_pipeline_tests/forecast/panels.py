@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from talent_pipeline.careers.matrices import FlowHistory
+from talent_pipeline.flows.matrices import FlowHistory
 from talent_pipeline.forecast.panel import Panel
 
 

@@ -6,7 +6,6 @@ from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVR
 
 from benchmarks.forecast_literal import LiteralNetwork, dense
-from talent_pipeline import training
 from talent_pipeline.errors import CannotRun
 from talent_pipeline.forecast.paper import convolution, network
 from talent_pipeline.forecast.paper.autoencoder import ACTIVITY, Autoencoders, pretrain
@@ -17,7 +16,8 @@ from talent_pipeline.forecast.paper.network import CnnRnn
 from talent_pipeline.forecast.paper.svr import Svr, solve_svr
 from talent_pipeline.forecast.pooled import mixture
 from talent_pipeline.forecast.pooled.model import Pooled
-from talent_pipeline.training import train
+from talent_pipeline.modelling import training
+from talent_pipeline.modelling.training import train
 from talent_pipeline_tests.forecast.panels import gravity, panel_of, square
 
 

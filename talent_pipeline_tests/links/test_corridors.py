@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from scipy.sparse import csr_array
 
-from talent_pipeline.careers.matrices import FlowHistory
+from talent_pipeline.flows.matrices import FlowHistory
 from talent_pipeline.links import corridors, pairs
 from talent_pipeline.links.corridor_features import CorridorFeatures
 from talent_pipeline.links.corridors import predict_corridors, yearly_snapshots

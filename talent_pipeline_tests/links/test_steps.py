@@ -4,8 +4,8 @@ import pandas as pd
 import pytest
 
 from talent_pipeline.assets import links as steps
-from talent_pipeline.careers.tables import FLOWS, REGIONS, YEARS
 from talent_pipeline.definitions import build_definitions
+from talent_pipeline.flows.tables import FLOWS, REGIONS, YEARS
 from talent_pipeline.lake.running import run_step
 from talent_pipeline.lake.store import Lake
 from talent_pipeline.links import tables

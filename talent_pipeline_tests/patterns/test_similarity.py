@@ -5,7 +5,7 @@ from scipy.cluster.hierarchy import cophenet, fcluster, linkage
 from scipy.sparse import csr_array
 from scipy.spatial.distance import cosine, squareform
 
-from talent_pipeline.careers.matrices import FlowHistory
+from talent_pipeline.flows.matrices import FlowHistory
 from talent_pipeline.patterns.settings import PatternsSettings
 from talent_pipeline.patterns.similarity import compare_regions
 

@@ -12,8 +12,8 @@ from talent_pipeline.careers.inputs import lake_flows
 from talent_pipeline.careers.layouts.flows import read_flows
 from talent_pipeline.careers.layouts.jobs import layout_of, load_jobs
 from talent_pipeline.careers.layouts.regions import read_regions
-from talent_pipeline.careers.tables import FLOWS, REGIONS
 from talent_pipeline.errors import InputError
+from talent_pipeline.flows.tables import FLOWS, REGIONS
 from talent_pipeline.lake.engine import connect
 from talent_pipeline.lake.store import Lake
 from talent_pipeline.reading.settings import InputSettings

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from talent_pipeline.training import seeded
+from talent_pipeline.modelling.training import seeded
 from talent_pipeline.trajectory.paper.contrast import JITTER, positive_samples
 from talent_pipeline.trajectory.paper.filters import boosting_filter, mmd_filter
 from talent_pipeline.trajectory.paper.gated import Gate, GatedGRU, Parts

@@ -8,7 +8,7 @@ from torch import nn
 from talent_pipeline.forecast.panel import Panel
 from talent_pipeline.forecast.paper.convolution import SparseYears
 from talent_pipeline.forecast.paper.network import CnnRnn, Network
-from talent_pipeline.training import train
+from talent_pipeline.modelling.training import train
 
 ACTIVITY = 0.1  # the mean activation that the sparsity penalty aims at
 PRETRAINING_EPOCHS = 100

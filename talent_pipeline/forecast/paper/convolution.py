@@ -13,7 +13,7 @@ from scipy.sparse import csr_array
 from torch import nn
 
 from talent_pipeline.forecast.panel import Panel
-from talent_pipeline.training import device
+from talent_pipeline.modelling.training import device
 
 
 class SparseYears:

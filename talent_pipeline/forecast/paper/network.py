@@ -20,7 +20,7 @@ from talent_pipeline.forecast.panel import Panel
 from talent_pipeline.forecast.paper.basis import Basis
 from talent_pipeline.forecast.paper.convolution import RowColumnKernels, SparseYears
 from talent_pipeline.forecast.paper.windows import LAGS, require_years, roll_forward
-from talent_pipeline.training import device, seeded, tensor, train
+from talent_pipeline.modelling.training import device, seeded, tensor, train
 
 
 class Network(nn.Module):

@@ -11,7 +11,7 @@ import torch
 from talent_pipeline.forecast.model import State
 from talent_pipeline.forecast.pooled.examples import Examples
 from talent_pipeline.forecast.pooled.features import GUESSES
-from talent_pipeline.training import device, tensor, train
+from talent_pipeline.modelling.training import device, tensor, train
 
 MEMBERS = 4
 HIDDEN = 32

@@ -5,7 +5,7 @@ import torch
 from torch import nn
 from torch.nn.functional import cross_entropy, normalize
 
-from talent_pipeline.training import tensor
+from talent_pipeline.modelling.training import tensor
 from talent_pipeline.trajectory.networks import BATCH, fit_network
 
 JITTER = 0.05

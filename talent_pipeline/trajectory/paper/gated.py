@@ -11,7 +11,7 @@ import numpy as np
 import torch
 from torch import nn
 
-from talent_pipeline.training import seeded, tensor
+from talent_pipeline.modelling.training import seeded, tensor
 from talent_pipeline.trajectory.model import Forecast
 from talent_pipeline.trajectory.networks import arrays, fit_network, training_origins
 from talent_pipeline.trajectory.paper.contrast import positive_samples

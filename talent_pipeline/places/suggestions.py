@@ -4,7 +4,7 @@ from functools import cached_property
 
 from rapidfuzz import fuzz, process
 
-from talent_pipeline.careers.places.matching import AMBIGUOUS, SEVERAL, STATE_ONLY, UNKNOWN, Match, Matcher
+from talent_pipeline.places.matching import AMBIGUOUS, SEVERAL, STATE_ONLY, UNKNOWN, Match, Matcher
 
 SEARCHED_TOWNS = 30_000  # the largest; about 15,000 people or more
 SHOWN = 3

@@ -1,7 +1,7 @@
 import pytest
 
-from talent_pipeline.careers.places import gazetteer as module
-from talent_pipeline.careers.places import index
+from talent_pipeline.places import gazetteer as module
+from talent_pipeline.places import index
 
 
 @pytest.fixture

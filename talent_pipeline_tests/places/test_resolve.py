@@ -2,10 +2,10 @@ import pandas as pd
 import pycountry
 import pytest
 
-from talent_pipeline.careers.places.resolve import describe_regions, resolve
-from talent_pipeline.careers.places.settings import PlacesSettings
 from talent_pipeline.errors import InputError
 from talent_pipeline.geography import distance_km
+from talent_pipeline.places.resolve import describe_regions, resolve
+from talent_pipeline.places.settings import PlacesSettings
 
 
 def regions_of(locations, level="metro", own=None, records=None, **settings):

@@ -120,7 +120,7 @@ def open_index(folder: Path) -> sqlite3.Connection:
 
 
 def _build_index() -> sqlite3.Connection:
-    from talent_pipeline.careers.places.index import build_index  # slow to import, and needed once
+    from talent_pipeline.places.index import build_index  # slow to import, and needed once
 
     logger.info("Building the index of places. This is done once, and takes some seconds.")
     database = sqlite3.connect(":memory:", check_same_thread=False)

@@ -5,9 +5,9 @@ import unicodedata
 
 import pytest
 
-from talent_pipeline.careers.places import matching
-from talent_pipeline.careers.places.gazetteer import gazetteer
-from talent_pipeline.careers.places.resolve import resolve
+from talent_pipeline.places import matching
+from talent_pipeline.places.gazetteer import gazetteer
+from talent_pipeline.places.resolve import resolve
 
 SPELLINGS = {
     "us-ma-boston": [

@@ -13,9 +13,9 @@ import numpy as np
 import pandas as pd
 from rapidfuzz import fuzz
 
-from talent_pipeline.careers.places.area_names import AreaName, country_names, state_names
-from talent_pipeline.careers.places.text import key
-from talent_pipeline.careers.places.towns import Countries, find, label, read_countries, read_towns, relate_to_states
+from talent_pipeline.places.area_names import AreaName, country_names, state_names
+from talent_pipeline.places.text import key
+from talent_pipeline.places.towns import Countries, find, label, read_countries, read_towns, relate_to_states
 
 OTHER_NAME_WEIGHT = 0.2  # GeoNames' alternate names include former names and nicknames
 LISTED_NAME_WEIGHT = 3.0

@@ -10,7 +10,7 @@ from babel import Locale
 from babel.core import UnknownLocaleError
 from rapidfuzz import fuzz, process
 
-from talent_pipeline.careers.places.text import area_key, key, words
+from talent_pipeline.places.text import area_key, key, words
 
 LANGUAGES = "en de fr es pt it nl pl sv da nb fi cs ro hu tr ru uk el id vi th ar he ja ko zh zh_Hant".split()  # noqa: SIM905
 ISO_LANGUAGES = "en de fr es pt_BR it nl pl sv tr ru uk id ja ko zh_CN zh_TW".split()  # noqa: SIM905

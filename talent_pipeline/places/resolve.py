@@ -10,13 +10,13 @@ from typing import Literal
 
 import pandas as pd
 
-from talent_pipeline.careers.places.gazetteer import gazetteer
-from talent_pipeline.careers.places.matching import COUNTRY_ONLY, NO_PLACE, STATE_ONLY, Match, Matcher
-from talent_pipeline.careers.places.own_regions import OwnMap, OwnRegions, spelling
-from talent_pipeline.careers.places.regions import REGION_TYPES, Region, country_region, region_frame, town_region
-from talent_pipeline.careers.places.settings import PlacesSettings
-from talent_pipeline.careers.places.suggestions import Suggester
 from talent_pipeline.errors import InputError
+from talent_pipeline.places.gazetteer import gazetteer
+from talent_pipeline.places.matching import COUNTRY_ONLY, NO_PLACE, STATE_ONLY, Match, Matcher
+from talent_pipeline.places.own_regions import OwnMap, OwnRegions, spelling
+from talent_pipeline.places.regions import REGION_TYPES, Region, country_region, region_frame, town_region
+from talent_pipeline.places.settings import PlacesSettings
+from talent_pipeline.places.suggestions import Suggester
 
 logger = logging.getLogger(__name__)
 

@@ -5,13 +5,13 @@ import logging
 import numpy as np
 import pandas as pd
 
-from talent_pipeline.careers.places.resolve import describe_regions
 from talent_pipeline.careers.rules import check_region_count
-from talent_pipeline.careers.settings import FlowsSettings
-from talent_pipeline.careers.tables import FLOWS, PLACES, REGIONS, RESERVED_IDS, YEARS
-from talent_pipeline.careers.years import judge_years
 from talent_pipeline.errors import InputError
-from talent_pipeline.lake.step import Output
+from talent_pipeline.flows.settings import FlowsSettings
+from talent_pipeline.flows.tables import FLOWS, PLACES, REGIONS, RESERVED_IDS, YEARS
+from talent_pipeline.flows.years import judge_years
+from talent_pipeline.lake.output import Output
+from talent_pipeline.places.resolve import describe_regions
 from talent_pipeline.reading.frames import Rows
 
 log = logging.getLogger(__name__)

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from operator import attrgetter
 from typing import NamedTuple
 
-from talent_pipeline.careers.places.gazetteer import Gazetteer, Town
-from talent_pipeline.careers.places.parts import LARGE_CITY, Part, Splitter, is_address
-from talent_pipeline.careers.places.text import COMPASS_WORDS
+from talent_pipeline.places.gazetteer import Gazetteer, Town
+from talent_pipeline.places.parts import LARGE_CITY, Part, Splitter, is_address
+from talent_pipeline.places.text import COMPASS_WORDS
 
 LONGEST_LOCATION = 200  # characters; anything longer is prose
 LEAD = 4  # how many times a town must outweigh its namesakes in other metros

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from talent_pipeline.careers.settings import FlowsSettings
+from talent_pipeline.flows.settings import FlowsSettings
 
 log = logging.getLogger(__name__)
 

@@ -1,7 +1,7 @@
 import numpy as np
 
-from talent_pipeline.careers.places.metros import metro_centres
 from talent_pipeline.geography import distance_km
+from talent_pipeline.places.metros import metro_centres
 
 KM_PER_DEGREE = 111.195
 

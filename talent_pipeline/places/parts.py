@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from talent_pipeline.careers.places import text
-from talent_pipeline.careers.places.gazetteer import Area, Gazetteer, Town
+from talent_pipeline.places import text
+from talent_pipeline.places.gazetteer import Area, Gazetteer, Town
 
 LONGEST_NAME = 6  # words of a state or country
 LARGE_CITY = 200_000

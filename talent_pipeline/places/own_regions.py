@@ -7,10 +7,10 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from talent_pipeline.careers.places.gazetteer import Town, gazetteer
-from talent_pipeline.careers.places.matching import COUNTRY_ONLY, STATE_ONLY, Match
-from talent_pipeline.careers.places.regions import REGION_TYPES, Region
 from talent_pipeline.geography import distance_km
+from talent_pipeline.places.gazetteer import Town, gazetteer
+from talent_pipeline.places.matching import COUNTRY_ONLY, STATE_ONLY, Match
+from talent_pipeline.places.regions import REGION_TYPES, Region
 
 
 def spelling(text: str) -> str:

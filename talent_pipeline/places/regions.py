@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from talent_pipeline.careers.places.gazetteer import Town, gazetteer
+from talent_pipeline.places.gazetteer import Town, gazetteer
 
 REGION_TYPES = {"region_id": "str", "name": "str", "country": "str", "latitude": float, "longitude": float}
 

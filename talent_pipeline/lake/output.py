@@ -1,0 +1,25 @@
+"""What the function behind an asset returns. It is also what the library's calls wrap."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from talent_pipeline.lake.table import Rows, Table
+
+
+@dataclass
+class Output:
+    """Results that are stored together or not at all.
+
+    tables: rows for each declared table. A table that is left out is written empty.
+    model: file name -> content, saved under models/ with a manifest.
+    rejects: file, line, reason. accounting: outcome -> rows, which must add up to `input_rows` when that is given.
+    metadata: numbers and short texts for Dagster's UI, which has no login: nothing that the warehouse would hide.
+    """
+
+    tables: Mapping[Table, Rows]
+    model: Mapping[str, bytes] = field(default_factory=dict)
+    rejects: Rows | None = None
+    accounting: Mapping[str, int] = field(default_factory=dict)
+    input_rows: int | None = None
+    metadata: Mapping[str, Any] = field(default_factory=dict)

@@ -1,0 +1,1 @@
+"""What all workloads share: the model protocol, trials, selection, saving, training and boosted trees."""

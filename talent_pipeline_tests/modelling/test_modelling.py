@@ -1,0 +1,51 @@
+import json
+
+import numpy as np
+import pytest
+import torch
+from sklearn.ensemble import ExtraTreesClassifier
+
+from talent_pipeline.errors import CannotRun, InputError
+from talent_pipeline.modelling.saving import load, save
+from talent_pipeline.modelling.selection import choose
+from talent_pipeline.modelling.trees import boost
+from talent_pipeline.modelling.trials import Trial, attempt
+
+
+def test_each_kind_of_part_reloads_and_predicts_the_same():
+    x = np.random.default_rng(0).normal(size=(60, 3)).astype(np.float32)
+    y = x[:, 0] > 0
+    plain = {(1, "a"): [np.float32(2), None, np.nan], "names": np.array(["é", "b"]), "rows": x.T, "set": {3}}
+    parts = (boost(x, y, {}, 3, 0), ExtraTreesClassifier(3).fit(x, y), torch.nn.GRU(3, 2), Trial(1), plain)
+    trees, forest, network, trial, again = load(save(parts, "m"), "m")
+    np.testing.assert_equal(again, plain)
+    np.testing.assert_equal(trees.predict(x), parts[0].predict(x))
+    np.testing.assert_equal(forest.predict_proba(x), parts[1].predict_proba(x))
+    assert network(torch.tensor(x))[0].equal(parts[2](torch.tensor(x))[0]) and trial == Trial(1)
+
+
+@pytest.mark.parametrize("kind", [["subprocess", "Popen"], ["talent_pipeline.lake.store", "Path"]])
+def test_a_file_cannot_name_a_foreign_class(kind):
+    files = save(None, "m") | {"m.json": json.dumps({"class": kind, "state": None}).encode()}
+    with pytest.raises(InputError, match="lacks"):
+        load(files, "m")
+
+
+@pytest.mark.parametrize(
+    ("error", "status"), [(CannotRun("too few"), "too few"), (KeyError("Ann"), "failed: KeyError")]
+)
+def test_any_error_becomes_a_status_that_quotes_no_data(error, status):
+    def work():
+        raise error
+
+    trial = attempt("m", work)
+    assert (trial.ran, trial.result, trial.status) == (False, None, status)
+
+
+def test_a_favoured_model_must_lose_by_more_than_luck():
+    losses = {"simple": [2, 2, 2, 2], "lucky": [0, 3, 1, 3]}  # it gains 0.25, with a standard error of 0.65
+    assert choose(losses) == "lucky"
+    assert choose(losses, {"simple": 0.38}) == "lucky"
+    assert choose(losses, {"simple": 0.39}) == "simple"
+    assert choose({"first": np.nan, "second": np.nan}) == "first"
+    assert choose({"first": np.nan, "second": 9}) == "second"
