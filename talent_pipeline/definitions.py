@@ -4,17 +4,26 @@ import dagster as dg
 
 from talent_pipeline.assets import publishing
 from talent_pipeline.assets.automation import automation, yearly_partitions
-from talent_pipeline.assets.catalog import STEPS
-from talent_pipeline.assets.step import LakeResource, step_assets
+from talent_pipeline.assets.graph import ASSETS
+from talent_pipeline.assets.raw import SOURCES
+from talent_pipeline.assets.resources import LakeIOManager, LakeResource
+from talent_pipeline.catalog import TABLES
 from talent_pipeline.lake.store import Lake
 
 
 def build_definitions(lake: Lake) -> dg.Definitions:
     partitions = yearly_partitions(lake.settings.dagster.first_year)
-    steps = [step_assets(step, partitions, publishing.publishing_if_skipped) for step in STEPS]
+
+    def with_policy(spec: dg.AssetSpec) -> dg.AssetSpec:
+        if spec.group_name == "publish":
+            return spec.replace_attributes(freshness_policy=publishing.FRESH)
+        table = TABLES.get(spec.key.to_user_string())
+        return spec.replace_attributes(partitions_def=partitions) if table and table.yearly else spec
+
     core = dg.Definitions(
-        assets=[*steps, publishing.databases, publishing.reports],
-        resources={"lake": LakeResource(root=str(lake.root))},
+        assets=[*SOURCES, *dg.map_asset_specs(with_policy, [*ASSETS, publishing.warehouse, publishing.reports])],
+        asset_checks=[publishing.up_to_date],
+        resources={"lake": LakeResource(root=str(lake.root)), "io_manager": LakeIOManager(root=str(lake.root))},
         executor=dg.in_process_executor,  # a process per step would cost seconds each
     )
     return dg.Definitions.merge(core, automation(partitions))

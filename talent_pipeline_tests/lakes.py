@@ -1,16 +1,17 @@
 """Small lakes for the tests of several packages."""
 
+import dagster as dg
 import duckdb
 import numpy as np
 import pandas as pd
 
-from talent_pipeline.assets.catalog import STEPS, TABLES
-from talent_pipeline.lake.running import run_step
+from talent_pipeline.assets.graph import STEPS
+from talent_pipeline.assets.specs import step_of
+from talent_pipeline.definitions import build_definitions
+from talent_pipeline.lake.stamp import read_stamp
 from talent_pipeline.lake.store import Lake
-from talent_pipeline.lake.writing import Years
-from talent_pipeline.publish.currency import drop_stale
-from talent_pipeline.publish.databases import build_databases
 
+QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 COLUMNS = ["origin", "destination", "year", "flow"]
 
 
@@ -35,15 +36,25 @@ def flow_lake(root, flows, settings=""):
     return lake
 
 
+def materialize(lake, *names, **options):
+    """A real Dagster run of the assets with these names. A user's mistake is raised as `dg.Failure`."""
+    defined = build_definitions(Lake(lake.root))
+    assets = [*defined.assets, *defined.asset_checks]
+    return dg.materialize(assets, selection=list(names), resources=defined.resources, run_config=QUIET, **options)
+
+
+def run_asset(lake, assets):
+    """Materializes one asset function, and returns its stamp."""
+    step = step_of(assets)
+    materialize(lake, *step.outputs)
+    return read_stamp(lake, step.name)
+
+
 def build(lake, groups=("flows", "patterns")):
-    """What a run does, without Dagster and the reports."""
-    lake = Lake(lake.root)
-    with lake.locked():
-        for step in STEPS:
-            if step.group in groups and not step.study:
-                run_step(lake, step, Years([2015], 2015, 2015) if step.yearly else None)
-        build_databases(lake, TABLES, drop_stale(lake, STEPS))
-    return lake
+    """What a run does, without the reports."""
+    names = [name for step in STEPS if step.group in groups and not step.study for name in step.outputs]
+    materialize(lake, *names, "warehouse")
+    return Lake(lake.root)
 
 
 def query(database, sql):

@@ -2,8 +2,7 @@
 
 import sys
 
-from talent_pipeline import launching
-from talent_pipeline.assets import history  # noqa: F401
+from talent_pipeline.cli import launching
 from talent_pipeline.lake.store import Lake
 from talent_pipeline.report import writing  # noqa: F401
 

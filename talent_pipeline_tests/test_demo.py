@@ -6,7 +6,7 @@ from importlib import import_module
 import pytest
 from typer.testing import CliRunner
 
-from talent_pipeline.assets.catalog import GROUPS
+from talent_pipeline.catalog import GROUPS
 from talent_pipeline.cli import app
 from talent_pipeline.lake.store import Lake
 from talent_pipeline_tests.browser import problems_in

@@ -14,21 +14,20 @@ DECLARATIONS = ("settings", "tables")  # these modules hold no logic, and any la
 
 # A package may import from earlier layers, never from later ones or its own layer's others.
 LAYERS = [
-    {"errors", "section", "geography"},
+    {"errors", "section", "geography", "logs"},
     {"modelling"},
     {"settings"},
     {"lake"},
-    {"reading"},
+    {"catalog", "reading"},
     {"places"},
     {"flows"},
     {"careers", "tabular"},
     {"patterns", "forecast", "attrition", "evaluation", "trajectory", "links"},
-    {"publish", "simulate", "check"},
+    {"publish", "simulate"},
     {"report"},
     {"assets"},
     {"manual"},
     {"definitions"},
-    {"launching"},
     {"cli"},
     {"__main__", "__init__"},
 ]
@@ -57,7 +56,7 @@ def test_imports_run_one_way():
 
 
 def test_only_the_wiring_imports_dagster():
-    assert {file[0] for file, name in imports() if name[0] == "dagster"} == {"assets", "definitions", "launching"}
+    assert {file[0] for file, name in imports() if name[0] == "dagster"} == {"assets", "definitions", "cli"}
 
 
 def test_pickle_only_carries_a_spark_tasks_answer_and_is_never_stored():

@@ -1,1 +1,1 @@
-"""Dagster wiring: one module per group, and the jobs, schedule and sensor."""
+"""The asset graph: one module for each group. Dagster is imported here, in definitions.py and in the commands only."""

@@ -1,110 +1,95 @@
-"""The last assets of every run: the two databases and the reports."""
+"""The last assets of every run: the databases and the reports."""
 
-import logging
-from collections.abc import Iterator
-from contextlib import contextmanager
+import warnings
 from datetime import timedelta
 from typing import Any
 
 import dagster as dg
 
-from talent_pipeline.assets.catalog import STEPS, TABLES
-from talent_pipeline.assets.step import LakeResource
-from talent_pipeline.lake.step import Step
+from talent_pipeline.assets.graph import STEPS
+from talent_pipeline.assets.resources import LakeResource
+from talent_pipeline.lake.receipts import receipt, stage_receipt
 from talent_pipeline.lake.store import Lake
-from talent_pipeline.publish.currency import drop_stale
-from talent_pipeline.publish.databases import build_databases, has_unpublished
+from talent_pipeline.lake.transaction import transaction
+from talent_pipeline.lake.versions import code_version, digest
+from talent_pipeline.publish.databases import publish
+from talent_pipeline.publish.previews import previews
+from talent_pipeline.publish.status import FAILED, OUT_OF_DATE, statuses
 
-log = logging.getLogger(__name__)
-
-FAILED_TAG = "talent_pipeline/failed"
 PLOTS = 4  # from each page, in the UI
-COMMON: dict[str, Any] = {
-    "group_name": "publish",
-    "freshness_policy": dg.FreshnessPolicy.time_window(
-        fail_window=timedelta(days=400), warn_window=timedelta(days=370)
-    ),
-}
-DATABASES = {
-    "restricted": "restricted.duckdb: every table, unsuppressed. For its owner only.",
-    "warehouse": "warehouse.duckdb: for BI and for sharing, without person-level rows or small cells.",
-}
+FRESH = dg.FreshnessPolicy.time_window(fail_window=timedelta(days=400), warn_window=timedelta(days=370))
 # Not the studies: the UI would warn of missing upstream assets before every run.
-YEARLY_RUN = [table for step in STEPS if not step.study for table in step.writes]
-UP_TO_DATE = dg.AssetCheckSpec(
-    "up_to_date", asset="warehouse", description="No group has failed, or has input newer than its results."
-)
+SHARED = [table.name for step in STEPS if not step.study for table in step.tables if table.access == "shared"]
+
+warnings.filterwarnings("ignore", "Parameter `(data_version|backfill_policy)`", dg.BetaWarning)
 
 
-def publish(lake: Lake) -> list[str]:
-    """Builds the databases, and returns the steps whose results are behind their input."""
-    log.info("Building the databases.")
-    status = drop_stale(lake, STEPS)
-    build_databases(lake, TABLES, status)
-    return status["step"][status["status"].isin(["failed", "out of date"])].tolist()
+@dg.op(ins={"after": dg.In(dg.Nothing)}, tags={"dagster/priority": -1})  # the priority puts it after studies too
+def databases(context: dg.OpExecutionContext, lake: LakeResource) -> dg.Output[None]:
+    with lake.open(context.log) as opened:
+        last, version = receipt(opened, "published"), publish(opened, STEPS)
+        metadata: dict[str, Any] = {"path": str(opened.warehouse), "bytes": opened.warehouse.stat().st_size}
+        for name, rows in previews(opened).items() if version != last else ():
+            # As a table, since Markdown would let a name become a link.
+            schema = dg.TableSchema([dg.TableColumn(column) for column in rows[0]])
+            metadata[name] = dg.MetadataValue.table([dg.TableRecord(row) for row in rows], schema)
+    return dg.Output(None, metadata=metadata, data_version=dg.DataVersion(version))
 
 
-@dg.multi_asset(
-    specs=[
-        dg.AssetSpec(
-            name,
-            description=about,
-            deps=[table.name for table in YEARLY_RUN if name == "restricted" or table.access == "shared"],
-            kinds={"duckdb"},
-            **COMMON,
-        )
-        for name, about in DATABASES.items()
-    ],
-    check_specs=[UP_TO_DATE],
+@dg.graph_asset(
+    ins={name: dg.AssetIn(name, dagster_type=dg.Nothing) for name in SHARED},
+    group_name="publish",
+    kinds={"duckdb"},
+    code_version=code_version("publish/databases.py"),
     backfill_policy=dg.BackfillPolicy.single_run(),
-    can_subset=True,
 )
-def databases(context: dg.AssetExecutionContext, lake: LakeResource) -> Iterator[Any]:
-    """Rebuilds both databases from the parquet store, and swaps them in."""
-    with lake.open(context) as opened:
-        behind = publish(opened)
-    for key in sorted(context.selected_asset_keys):
-        path = opened.root / f"{key.path[0]}.duckdb"
-        yield dg.MaterializeResult(asset_key=key, metadata={"path": str(path), "bytes": path.stat().st_size})
-    if UP_TO_DATE.key in context.selected_asset_check_keys:
-        yield dg.AssetCheckResult(passed=not behind, metadata={"behind": behind}, severity=dg.AssetCheckSeverity.WARN)
+def warehouse(**tables: None) -> Any:
+    """warehouse.duckdb, for BI and for sharing, and with it restricted.duckdb, which has every table unsuppressed."""
+    return databases(after=list(tables.values()))  # as one list, so that a group without input does not skip it
 
 
-@dg.multi_asset(
-    specs=[
-        dg.AssetSpec("reports", description="reports/: the HTML pages.", deps=["warehouse"], kinds={"html"}, **COMMON)
-    ],
+@dg.asset_check(asset=warehouse)
+def up_to_date(context: dg.AssetCheckExecutionContext, lake: LakeResource) -> dg.AssetCheckResult:
+    """No step has failed, or has input newer than its results."""
+    with lake.open(context.log) as opened:
+        behind = {step.name: s for step, s in statuses(opened, STEPS).items() if s in (FAILED, OUT_OF_DATE)}
+    return dg.AssetCheckResult(passed=not behind, metadata=behind, severity=dg.AssetCheckSeverity.WARN)
+
+
+@dg.asset(
+    deps=[warehouse],
+    group_name="publish",
+    kinds={"html"},
     backfill_policy=dg.BackfillPolicy.single_run(),
+    code_version=code_version("report/writing.py"),
 )
 def reports(context: dg.AssetExecutionContext, lake: LakeResource) -> dg.MaterializeResult:
-    """The overview, a page for each other group, and the regions' briefs, built from the warehouse alone."""
+    """reports/: the overview, a page for each other group, and the briefs, built from the warehouse alone."""
+    with lake.open(context.log) as opened:
+        metadata: dict[str, Any] = {"path": str(opened.reports / "index.html")}
+        version = digest([receipt(opened, "published"), code_version("report/writing.py")])
+        if receipt(opened, "reported") != digest([version, report_files(opened)]):
+            from talent_pipeline.report.writing import write_reports
+
+            metadata |= plots(write_reports(opened))
+            with transaction(opened.root) as change:
+                stage_receipt(change, opened, "reported", digest([version, report_files(opened)]))
+    return dg.MaterializeResult(metadata=metadata, data_version=dg.DataVersion(version))
+
+
+def report_files(lake: Lake) -> list[str]:
+    return sorted(file.name for file in lake.reports.glob("*"))
+
+
+def plots(pages: dict[str, Any]) -> dict[str, dg.MetadataValue]:
+    """The first charts of each page."""
     from talent_pipeline.report.html import picture
     from talent_pipeline.report.page import Chart
-    from talent_pipeline.report.writing import write_reports
 
-    with lake.open(context) as opened:
-        pages = write_reports(opened)
-    metadata: dict[str, Any] = {"path": str(opened.reports / "index.html")}
+    metadata: dict[str, dg.MetadataValue] = {}
     for page in pages.values():
         charts = [item for part in page.parts for item in part.items if isinstance(item, Chart) and not item.wide]
         label = " (SIMULATED)" if page.simulated else ""
-        if plots := [f"**{chart.title}{label}**\n\n![]({picture(chart)})" for chart in charts[:PLOTS]]:
-            metadata[page.title] = dg.MetadataValue.md("\n\n".join(plots))
-    return dg.MaterializeResult(metadata=metadata)
-
-
-@contextmanager
-def publishing_if_skipped(context: dg.AssetExecutionContext, lake: Lake, step: Step) -> Iterator[None]:
-    """Publishes after a step that the databases will not follow: a study, or any step once the run has a failure."""
-    try:
-        yield
-    except Exception:
-        context.instance.add_run_tags(context.run.run_id, {FAILED_TAG: "true"})
-        raise
-    finally:
-        run = context.instance.get_run_by_id(context.run.run_id)
-        if (step.study or (run and FAILED_TAG in run.tags)) and has_unpublished(lake):
-            from talent_pipeline.report.writing import write_reports
-
-            publish(lake)
-            write_reports(lake)
+        if shown := [f"**{chart.title}{label}**\n\n![]({picture(chart)})" for chart in charts[:PLOTS]]:
+            metadata[page.title] = dg.MetadataValue.md("\n\n".join(shown))
+    return metadata

@@ -22,7 +22,7 @@ class FlowHistory:
         cls, flows: pd.DataFrame, years: pd.DataFrame, regions: pd.DataFrame, statuses: tuple[str, ...] = ("complete",)
     ) -> "FlowHistory":
         """The years with one of `statuses`, in order. Other years have no matrix, so the keys may have gaps."""
-        stored = years["year"].isin(flows["year"].unique())  # a partial backfill leaves years that are not built yet
+        stored = years["year"].isin(flows["year"].unique())
         kept = sorted(int(year) for year in years.loc[stored & years["status"].isin(statuses), "year"])
         flows = flows[flows["year"].isin(kept) & (flows["origin"] != flows["destination"])]
         codes, ids = pd.factorize(pd.concat([flows["origin"], flows["destination"]]), sort=True)

@@ -14,6 +14,7 @@ class Output:
     tables: rows for each declared table. A table that is left out is written empty.
     model: file name -> content, saved under models/ with a manifest.
     rejects: file, line, reason. accounting: outcome -> rows, which must add up to `input_rows` when that is given.
+    history: file name -> content, added to what cannot be rebuilt from raw/. No run deletes these files.
     metadata: numbers and short texts for Dagster's UI, which has no login: nothing that the warehouse would hide.
     """
 
@@ -23,3 +24,4 @@ class Output:
     accounting: Mapping[str, int] = field(default_factory=dict)
     input_rows: int | None = None
     metadata: Mapping[str, Any] = field(default_factory=dict)
+    history: Mapping[str, bytes] = field(default_factory=dict)

@@ -10,11 +10,9 @@ from talent_pipeline.lake.transaction import Transaction
 
 
 class Stamp(BaseModel):
-    fingerprint: str = ""  # empty until the step has succeeded
-    raw: str = ""
-    upstream: str = ""
-    years: list[int] = []  # the partitions that were built with this fingerprint
-    tables: list[str] = []
+    recipe: str = ""  # a digest of its settings and code; empty until the step has succeeded
+    inputs: dict[str, str] = {}  # the version of each asset that it read
+    outputs: dict[str, str] = {}  # and of each that it wrote
     simulated: bool = False
     failed: bool = False
     warnings: list[str] = []  # said again when the work is skipped
@@ -34,10 +32,12 @@ def stage_stamp(change: Transaction, lake: Lake, name: str, stamp: Stamp) -> Non
     change.stage(stamp_path(lake, name)).write_text(stamp.model_dump_json(), encoding="utf-8")
 
 
-def all_stamps(lake: Lake) -> list[Stamp]:
-    return [read_stamp(lake, path.stem) for path in sorted((lake.state / "stamps").glob("*.json"))]
+def stamps_by_asset(lake: Lake) -> dict[str, Stamp]:
+    """For each stored table and model, the stamp of the step that wrote it last."""
+    paths = sorted((lake.state / "stamps").glob("*.json"), key=lambda path: path.stat().st_mtime_ns)
+    return {name: stamp for stamp in (read_stamp(lake, path.stem) for path in paths) for name in stamp.outputs}
 
 
-def simulated_tables(lake: Lake) -> set[str]:
-    """The names of the tables that come from simulated input."""
-    return {name for stamp in all_stamps(lake) if stamp.simulated for name in stamp.tables}
+def simulated_assets(lake: Lake) -> set[str]:
+    """The names of the tables and models that come from simulated input."""
+    return {name for name, stamp in stamps_by_asset(lake).items() if stamp.simulated}

@@ -1,52 +1,50 @@
-"""A step: what it reads, what it writes, and whether its stored result still holds."""
+"""What the lake knows of an asset function: its inputs, its outputs, and whether the stored result still holds."""
 
-import hashlib
-import json
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 from typing import Any
 
 from talent_pipeline.errors import InputError
-from talent_pipeline.lake.output import Output
 from talent_pipeline.lake.stamp import read_stamp
-from talent_pipeline.lake.store import MAIN_FOLDERS, SIMULATED_PREFIX, Lake
+from talent_pipeline.lake.store import SIMULATED_PREFIX, Lake
 from talent_pipeline.lake.table import Table
-
-HASHED_BYTES = 64 * 2**20  # larger files are told apart by size and change time, which costs no pass over them
+from talent_pipeline.lake.versions import digest
 
 
 @dataclass(frozen=True)
 class Step:
-    function: Callable[[Lake], Output]
+    """`inputs` and `outputs` are asset names: `raw/careers`, a table's name, or `pooled_model`.
+
+    fed_by: the folders of raw/ of which one must hold files. settings: the sections of pipeline.toml that it obeys.
+    """
+
+    name: str
     group: str
-    raw: tuple[str, ...]
-    reads: tuple[Table, ...]
-    writes: tuple[Table, ...]
-    model: str | None
-    settings: tuple[str, ...]
-    study: bool
+    inputs: tuple[str, ...]
+    outputs: tuple[str, ...]
+    tables: tuple[Table, ...]
+    fed_by: tuple[str, ...]
+    settings: tuple[str, ...] = ()
+    code_version: str = ""
+    study: bool = False
 
     @property
-    def name(self) -> str:
-        return self.function.__name__
+    def raw(self) -> list[str]:
+        return [name for name in self.inputs if name.startswith("raw/")]
 
     @property
-    def yearly(self) -> bool:
-        return any(table.yearly for table in self.writes)
-
-    @property
-    def asset_names(self) -> list[str]:
-        return [table.name for table in self.writes] + ([f"{self.model}_model"] if self.model else [])
-
-    def raw_files(self, lake: Lake) -> list[Path]:
-        return [file for folder in self.raw for file in lake.raw_files(folder)]
+    def model(self) -> str | None:
+        """Its folder under models/."""
+        return next((name.removesuffix("_model") for name in self.outputs if name.endswith("_model")), None)
 
     def has_input(self, lake: Lake) -> bool:
-        if self.raw:
-            return any(lake.raw_files(folder) for folder in self.raw if folder in MAIN_FOLDERS)
-        return all(lake.files(table) for table in self.reads)
+        return any(lake.raw_files(folder) for folder in self.fed_by)
+
+    def has_results(self, lake: Lake) -> bool:
+        return bool(read_stamp(lake, self.name).recipe)
+
+    def raw_files(self, lake: Lake) -> list[Path]:
+        return [file for name in self.raw for file in lake.asset_files(name)]
 
     def is_simulated(self, lake: Lake) -> bool:
         """Whether its raw files are the simulator's. A mix with real files is refused."""
@@ -56,55 +54,20 @@ class Step:
             raise InputError(f"{simulated[0]} is simulated, and would be mixed with real files. Remove it.")
         return bool(simulated)
 
-    def raw_digest(self, lake: Lake) -> str:
-        return digest_files(lake, self.raw_files(lake))
-
-    def upstream(self, lake: Lake) -> str:
-        """A digest of the tables that it reads."""
-        return digest_files(lake, [file for table in self.reads for file in lake.files(table)])
-
     def used_settings(self, lake: Lake) -> dict[str, Any]:
         return lake.settings.model_dump(mode="json", include={"seed", *self.settings, *(["input"] if self.raw else [])})
 
-    def fingerprint(self, lake: Lake) -> str:
-        """A digest of all that its result depends on: raw files, tables, settings and the product's own code."""
-        return digest([self.raw_digest(lake), self.upstream(lake), self.used_settings(lake), code()])
+    def recipe(self, lake: Lake) -> str:
+        return digest([self.used_settings(lake), self.code_version])
+
+    def input_versions(self, lake: Lake) -> dict[str, str]:
+        return {name: lake.version(name) for name in self.inputs}
 
     def is_current(self, lake: Lake) -> bool:
-        """Whether a run would change nothing."""
-        return read_stamp(lake, self.name).fingerprint == (self.fingerprint(lake) if self.has_input(lake) else "")
-
-
-def step(
-    *,
-    group: str,
-    writes: tuple[Table, ...],
-    raw: tuple[str, ...] = (),
-    reads: tuple[Table, ...] = (),
-    model: str | None = None,
-    settings: tuple[str, ...] = (),
-    study: bool = False,
-) -> Callable[[Callable[[Lake], Output]], Step]:
-    """Declares a step. `raw` names folders, `settings` names sections, and a `study` is left out of the yearly run."""
-    return lambda function: Step(function, group, raw, reads, writes, model, settings, study)
-
-
-def digest(value: object) -> str:
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
-
-
-def digest_files(lake: Lake, files: list[Path]) -> str:
-    def identity(file: Path) -> object:
-        status = file.stat()
-        if status.st_size > HASHED_BYTES:
-            return status.st_size, status.st_mtime_ns, status.st_ctime_ns
-        return hashlib.sha256(file.read_bytes()).hexdigest()
-
-    return digest([(file.relative_to(lake.root).as_posix(), identity(file)) for file in files])
-
-
-@cache
-def code() -> str:
-    package = Path(__file__).parents[1]
-    sources = sorted(file for file in package.rglob("*") if file.is_file() and "__pycache__" not in file.parts)
-    return hashlib.sha256(b"".join(file.read_bytes() for file in sources)).hexdigest()
+        """Whether running it again would change nothing."""
+        stamp = read_stamp(lake, self.name)
+        return (
+            stamp.recipe == self.recipe(lake)
+            and stamp.inputs == self.input_versions(lake)
+            and stamp.outputs == {name: lake.version(name) for name in self.outputs}
+        )

@@ -1,6 +1,5 @@
 """The lake's folders, and reading from them."""
 
-import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,12 +14,24 @@ from filelock import FileLock
 from talent_pipeline.errors import InputError
 from talent_pipeline.lake import transaction
 from talent_pipeline.lake.engine import connect
+from talent_pipeline.lake.migration import FORMAT, migrate, stored_format
 from talent_pipeline.lake.table import Table
+from talent_pipeline.lake.versions import files_version
 from talent_pipeline.settings import Settings, load_settings
 
-FORMAT = 1
-MAIN_FOLDERS = ("careers", "flows", "attrition", "evaluation", "checkins", "contacts")
-SIDE_FOLDERS = ("regions", "checkins_transfer")  # these alone give a group nothing to do
+MAIN_FOLDERS = {
+    "careers": "Career records: one row per job, or a vendor's dump as delivered.",
+    "flows": "Ready-made counts by year, origin and destination, in place of career records.",
+    "attrition": "Employees, and who left.",
+    "evaluation": "Employees' indicators and grades.",
+    "checkins": "Positions of users over time.",
+    "contacts": "Who was in contact with whom, and when.",
+}
+SIDE_FOLDERS = {  # these alone give a group nothing to do
+    "regions": "Your own regions.",
+    "checkins_transfer": "Check-ins from elsewhere, to pre-train on.",
+}
+FOLDERS = MAIN_FOLDERS | SIDE_FOLDERS
 SIMULATED_PREFIX = "simulated_"
 CLUTTER = {"_SUCCESS", "_metadata", "_common_metadata", "Thumbs.db", "desktop.ini", "__MACOSX"}
 
@@ -33,6 +44,7 @@ class Lake:
         self.raw = self.root / "raw"
         self.tables = self.root / "tables"
         self.models = self.root / "models"
+        self.history = self.models / "previous_dump"
         self.state = self.root / "state"
         self.reports = self.root / "reports"
         self.warehouse = self.root / "warehouse.duckdb"
@@ -44,20 +56,14 @@ class Lake:
 
     def create(self) -> None:
         """Makes what is missing of the folders, and refuses a lake from a newer release."""
-        stamp = self.root / "format.json"
-        if stamp.exists() and (found := json.loads(stamp.read_text(encoding="utf-8"))["format"]) != FORMAT:
+        if (found := stored_format(self.root) or FORMAT) > FORMAT:
             raise InputError(f"{self.root} has lake format {found}, and this release reads {FORMAT}. Upgrade it.")
         self.root.mkdir(parents=True, exist_ok=True)
         for private in (self.raw, self.tables, self.models, self.state):
             private.mkdir(mode=0o700, exist_ok=True)
-        for folder in MAIN_FOLDERS + SIDE_FOLDERS:
-            if os.access(self.raw, os.W_OK):
+        for folder in FOLDERS:
+            if os.access(self.raw, os.W_OK | os.X_OK):
                 (self.raw / folder).mkdir(exist_ok=True)
-        if not stamp.exists():
-            draft = self.state / f"format-{os.getpid()}"
-            draft.write_text(json.dumps({"format": FORMAT}) + "\n", encoding="utf-8")
-            draft.chmod(0o600)
-            draft.replace(stamp)
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -65,6 +71,7 @@ class Lake:
         self.create()
         with FileLock(self.state / "lock", mode=0o600):
             transaction.finish(self.root)
+            migrate(self.root)
             yield
 
     def raw_files(self, folder: str) -> list[Path]:
@@ -73,8 +80,12 @@ class Lake:
         def wanted(name: str) -> bool:
             return not name.startswith((".", "~$")) and name not in CLUTTER
 
+        def refuse(error: OSError) -> None:
+            if not (isinstance(error, FileNotFoundError) and Path(error.filename) == self.raw / folder):
+                raise InputError(f"{error.filename} cannot be read: {error.strerror}.")
+
         found = []
-        for parent, folders, files in os.walk(self.raw / folder, followlinks=True):
+        for parent, folders, files in os.walk(self.raw / folder, onerror=refuse, followlinks=True):
             folders[:] = filter(wanted, folders)
             found += [Path(parent, name) for name in files if wanted(name)]
         return sorted(found)
@@ -82,24 +93,40 @@ class Lake:
     def has_results(self) -> bool:
         return self.warehouse.exists() or any(self.tables.rglob("*.parquet"))
 
+    def asset_files(self, name: str) -> list[Path]:
+        """The files of `raw/careers`, of `pooled_model`, or of a table: one, or a folder of parts by year or step."""
+        if name.startswith("raw/"):
+            return self.raw_files(name.removeprefix("raw/"))
+        if name.endswith("_model"):
+            return sorted((self.models / name.removesuffix("_model")).glob("*"))
+        whole = self.tables / f"{name}.parquet"
+        return [whole] if whole.exists() else sorted((self.tables / name).glob("*.parquet"))
+
+    def version(self, name: str) -> str:
+        """A digest of an asset's files as they are now."""
+        return files_version(self.root, self.asset_files(name))
+
     def files(self, table: Table) -> list[Path]:
-        """The table's parquet files: one, or a folder of parts (by year or by step)."""
-        whole = self.tables / f"{table.name}.parquet"
-        return [whole] if whole.exists() else sorted((self.tables / table.name).glob("*.parquet"))
+        return self.asset_files(table.name)
 
     def read_arrow(self, table: Table) -> pa.Table:
-        """The stored rows; none if the table was never built."""
-        if files := self.files(table):
-            return pa.concat_tables(pq.ParquetFile(file).read() for file in files)
-        with connect() as connection:
-            return connection.sql(table.empty_sql).to_arrow_table()
+        """The stored rows; none if the table was never built. A column declared since it was written is null."""
+        parts = [pq.ParquetFile(file).read() for file in self.files(table)]
+        if not parts or any(part.column_names != table.names for part in parts):
+            with connect() as connection:
+                parts.insert(0, connection.sql(table.empty_sql).to_arrow_table())
+        return pa.concat_tables(parts, promote_options="permissive").select(table.names)
 
     def read(self, table: Table) -> pd.DataFrame:
         return self.read_arrow(table).to_pandas()
 
     def read_model(self, name: str) -> dict[str, bytes]:
         """The files that a step saved as its model, by name. `manifest.json` says what it was trained on."""
-        files = {file.name: file.read_bytes() for file in sorted((self.models / name).glob("*"))}
+        files = {file.name: file.read_bytes() for file in self.asset_files(f"{name}_model")}
         if not files:
             raise InputError(f"{self.root} holds no trained model `{name}`. Run its group first.")
         return files
+
+    def read_history(self) -> dict[str, bytes]:
+        """What steps have kept of earlier dumps, by file name."""
+        return {file.name: file.read_bytes() for file in sorted(self.history.glob("*"))}

@@ -21,8 +21,8 @@ class Table:
     """A table of the lake.
 
     key: the columns that tell rows apart. Rows are stored in this order.
-    access: `personal` rows describe single people, and `restricted` rows may (raw text, say). Both stay out of
-        the warehouse and of previews. Only `shared` tables reach the warehouse.
+    access: `personal` rows describe single people, and `restricted` rows may (raw text, say). Only `shared` tables
+        reach the warehouse.
     yearly: stored as one file per value of its `year` column, and partitioned by year in Dagster.
     shared_sql: the SELECT that makes the warehouse's copy. It reads the unsuppressed tables by name and may
         use `$min_cell`. Columns that it leaves out are null in the warehouse.
@@ -39,11 +39,6 @@ class Table:
     @property
     def names(self) -> list[str]:
         return [column.name for column in self.columns]
-
-    @property
-    def previewable(self) -> bool:
-        """A row that `shared_sql` would hide can be one person's, such as a department of one. Scores never are."""
-        return self.access == "shared" and (not self.shared_sql or "model" in self.names)
 
     @property
     def typed_columns(self) -> str:

@@ -39,6 +39,12 @@ STATUS = Table(
         ),
         Column("simulated", "BOOLEAN", "Whether its tables come from simulated input."),
         Column("min_cell", "INTEGER", "The fewest people behind any figure in the warehouse."),
+        Column(
+            "withheld",
+            "BOOLEAN",
+            "Whether its tables are empty in the warehouse, because they come from an earlier dump or settings than "
+            "the other tables. restricted.duckdb has them.",
+        ),
     ),
     key=("step",),
     access="shared",

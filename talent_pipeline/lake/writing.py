@@ -1,8 +1,5 @@
 """Checking a table against its declaration, and staging its parquet files."""
 
-from collections.abc import Collection
-from dataclasses import dataclass
-
 import duckdb
 import pandas as pd
 import pyarrow as pa
@@ -16,18 +13,6 @@ from talent_pipeline.lake.transaction import Transaction
 
 class FailedCheck(Exception):
     """A step's result breaks a promise. Nothing of it is stored."""
-
-
-@dataclass(frozen=True)
-class Years:
-    """The partitions of one run. The first and last partitions also hold every year beyond them."""
-
-    selected: Collection[int]
-    first: int
-    last: int
-
-    def __contains__(self, year: int) -> bool:
-        return min(max(year, self.first), self.last) in self.selected
 
 
 def conform(connection: duckdb.DuckDBPyConnection, table: Table, rows: Rows) -> pa.Table:
@@ -55,15 +40,12 @@ def conform(connection: duckdb.DuckDBPyConnection, table: Table, rows: Rows) -> 
     return typed
 
 
-def stage_table(change: Transaction, lake: Lake, table: Table, rows: pa.Table, years: Years | None) -> None:
-    """Replaces the table or, if it is yearly, the files of `years`. A selected year without rows gets an empty file."""
-    if not (table.yearly and years):
-        change.remove(*lake.files(table))
-        pq.write_table(rows, change.stage(lake.tables / f"{table.name}.parquet"))
-        return
-    change.remove(*(file for file in lake.files(table) if int(file.stem) in years))
-    present = set(pc.unique(rows["year"]).to_pylist())
-    for year in sorted(present.union(years.selected)):
-        if year in years:
-            part = rows.filter(pc.equal(rows["year"], year)) if year in present else rows.schema.empty_table()
+def stage_table(change: Transaction, lake: Lake, table: Table, rows: pa.Table) -> None:
+    """Replaces the whole table, so that it never holds two dumps."""
+    change.remove(*lake.files(table))
+    if table.yearly and len(rows):
+        for year in pc.unique(rows["year"]).to_pylist():
+            part = rows.filter(pc.equal(rows["year"], year))
             pq.write_table(part, change.stage(lake.tables / table.name / f"{year}.parquet"))
+    else:
+        pq.write_table(rows, change.stage(lake.tables / f"{table.name}.parquet"))

@@ -56,7 +56,7 @@ def save(value: object, name: str) -> dict[str, bytes]:
             return {"estimator": file("skops", import_module("skops.io").dumps(item))}
         if kind.__module__.startswith(TRUSTED) and not isinstance(item, type):
             state = tuple(item) if isinstance(item, tuple) else item.__getstate__()
-            return {"class": [kind.__module__, kind.__name__], "state": encode(state)}
+            return {"module": kind.__module__, "class": kind.__name__, "state": encode(state)}
         raise TypeError(f"{name} holds a {kind.__module__}.{kind.__name__}, which cannot be saved.")
 
     outline = json.dumps(encode(value)).encode()
@@ -89,7 +89,7 @@ def load(files: Mapping[str, bytes], name: str) -> Any:
                 return Booster(model_str=files[file].decode())
             case {"estimator": file}:
                 return import_module("skops.io").loads(files[file], trusted=TRUSTED_IN_SKOPS)
-        return rebuild(*item["class"], item["state"])
+        return rebuild(item["module"], item["class"], item["state"])
 
     return json.loads(files[f"{name}.json"], object_hook=decode)
 

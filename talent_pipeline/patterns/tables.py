@@ -30,7 +30,6 @@ REGION_YEARS = Table(
     ),
     key=("year", "region_id"),
     access="shared",
-    yearly=True,
 )
 
 REGION_SIMILARITY = Table(
@@ -47,7 +46,6 @@ REGION_SIMILARITY = Table(
     ),
     key=("year", "region_id", "other_id"),
     access="shared",
-    yearly=True,
 )
 
 REGION_CLUSTERS = Table(
@@ -62,7 +60,6 @@ REGION_CLUSTERS = Table(
     ),
     key=("year", "region_id"),
     access="shared",
-    yearly=True,
 )
 
 REGION_PARTNERS = Table(

@@ -1,19 +1,26 @@
 """Building restricted.duckdb and warehouse.duckdb from the parquet store, and swapping both in."""
 
+import logging
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
 import duckdb
 import pandas as pd
 
+from talent_pipeline.catalog import TABLES
 from talent_pipeline.lake.engine import connect, literal
-from talent_pipeline.lake.stamp import all_stamps, simulated_tables
-from talent_pipeline.lake.step import digest
+from talent_pipeline.lake.receipts import receipt, stage_receipt
+from talent_pipeline.lake.stamp import read_stamp, simulated_assets
+from talent_pipeline.lake.step import Step
 from talent_pipeline.lake.store import Lake
 from talent_pipeline.lake.table import Column, Table
 from talent_pipeline.lake.tables import STATUS
 from talent_pipeline.lake.transaction import transaction
+from talent_pipeline.lake.versions import code_version, digest
 from talent_pipeline.publish import disclosure
+from talent_pipeline.publish.status import pipeline_status
+
+log = logging.getLogger(__name__)
 
 REGION_COLUMNS = {
     "region_id": "region_name",
@@ -24,14 +31,33 @@ REGION_COLUMNS = {
 }
 
 
-def build_databases(lake: Lake, tables: Sequence[Table], status: pd.DataFrame) -> None:
+def publish(lake: Lake, steps: Sequence[Step]) -> str:
+    """Builds both databases, unless they are up to date, and returns their edition. The caller holds the lock."""
+    if not is_published(lake, steps):
+        log.info("Building the databases.")
+        build_databases(lake, steps, pipeline_status(lake, steps))
+    return receipt(lake, "published")
+
+
+def is_published(lake: Lake, steps: Sequence[Step]) -> bool:
+    built = lake.warehouse.exists() and lake.restricted.exists()
+    return built and receipt(lake, "published") == edition(lake, steps, pipeline_status(lake, steps))
+
+
+def edition(lake: Lake, steps: Sequence[Step], status: pd.DataFrame) -> str:
+    stamps = [read_stamp(lake, step.name).model_dump_json() for step in steps]
+    return digest([stamps, status.to_csv(), lake.settings.publish.model_dump(), code_version("publish/databases.py")])
+
+
+def build_databases(lake: Lake, steps: Sequence[Step], status: pd.DataFrame) -> None:
     """Every declared table is there, empty if it has no input, so that dashboards keep working."""
-    min_cell, simulated = lake.settings.publish.min_cell, simulated_tables(lake)
+    min_cell, simulated, tables = lake.settings.publish.min_cell, simulated_assets(lake), list(TABLES.values())
+    withheld = [table for step, out in zip(steps, status["withheld"], strict=True) if out for table in step.tables]
     with transaction(lake.root) as change, connect() as connection:
         attach(connection, "restricted", change.stage(lake.restricted))
         attach(connection, "warehouse", change.stage(lake.warehouse, shared=True))
         change.remove(*(Path(f"{database}.wal") for database in (lake.restricted, lake.warehouse)))  # else replayed
-        change.stage(lake.state / "published").write_text(edition(lake), encoding="utf-8")
+        stage_receipt(change, lake, "published", edition(lake, steps, status))
 
         connection.execute("BEGIN")
         for table in tables:
@@ -41,6 +67,8 @@ def build_databases(lake: Lake, tables: Sequence[Table], status: pd.DataFrame) -
             create(connection, "restricted", table, "FROM stored" if stored else f"FROM ({table.empty_sql})", simulated)
         name_regions(connection, "restricted", tables)
         connection.execute("COMMIT; USE memory; SET search_path = 'memory.main,restricted.main'")
+        for table in withheld:  # the queries below find this empty table first
+            connection.execute(f"CREATE TABLE {table.name} AS {table.empty_sql}")
 
         disclosure.prepare(connection, min_cell)
         shared = sorted((t for t in tables if t.access == "shared"), key=build_order)
@@ -50,17 +78,6 @@ def build_databases(lake: Lake, tables: Sequence[Table], status: pd.DataFrame) -
             create(connection, "warehouse", table, f"FROM ({query}) {table.order_sql}", simulated)
         name_regions(connection, "warehouse", shared)
         connection.execute("COMMIT; USE memory; DETACH restricted; DETACH warehouse")
-
-
-def edition(lake: Lake) -> str:
-    """Identifies the stored results; empty when there are none."""
-    built = [(stamp.fingerprint, stamp.years) for stamp in all_stamps(lake) if stamp.fingerprint]
-    return digest(built) if built else ""
-
-
-def has_unpublished(lake: Lake) -> bool:
-    receipt = lake.state / "published"
-    return edition(lake) != (receipt.read_text(encoding="utf-8") if receipt.exists() else "")
 
 
 def build_order(table: Table) -> int:

@@ -36,13 +36,13 @@ class Warehouse:
     def staleness(self, *groups: str) -> list[str]:
         """A caution for each group whose figures are not those of its present input."""
         stale = self.rows(
-            "SELECT asset_group, min(status) FROM pipeline_status "
+            "SELECT asset_group, min(status), bool_or(withheld) FROM pipeline_status "
             "WHERE asset_group IN ? AND status IN ('failed', 'out of date') GROUP BY 1 ORDER BY 1",
             groups,
         )
         return [
-            f"The last run of {group} failed. Any figures from it are the last good ones."
-            if status == "failed"
-            else f"The {group} figures predate the present input, settings or release."
-            for group, status in stale.itertuples(index=False)
+            (f"The last run of {group} failed. " if status == "failed" else f"The {group} results are out of date. ")
+            + ("Those of an earlier dump are left out. " if withheld else "Any figures are from its last good run. ")
+            + f"`talent-pipeline run {group}` renews them."
+            for group, status, withheld in stale.itertuples(index=False)
         ]

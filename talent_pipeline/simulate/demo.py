@@ -4,8 +4,8 @@ import logging
 from importlib import import_module
 
 from talent_pipeline.errors import InputError
-from talent_pipeline.lake.step import digest_files
 from talent_pipeline.lake.store import Lake
+from talent_pipeline.lake.versions import files_version
 
 log = logging.getLogger(__name__)
 
@@ -17,7 +17,7 @@ def write_demo(lake: Lake) -> None:
     with lake.locked():
         receipt = lake.state / "demo"
         if files := lake.raw_files(""):
-            if receipt.exists() and receipt.read_text(encoding="utf-8") == digest_files(lake, files):
+            if receipt.exists() and receipt.read_text(encoding="utf-8") == files_version(lake.root, files):
                 return
             raise InputError(
                 f"{lake.raw} holds files that are not the demo's own. Give the demo another folder with --lake."
@@ -26,4 +26,4 @@ def write_demo(lake: Lake) -> None:
         for name in SIMULATORS:
             simulator = import_module(f"talent_pipeline.simulate.{name}")
             simulator.write(lake.raw, simulator.DEMO_SIZE, lake.settings.seed)
-        receipt.write_text(digest_files(lake, lake.raw_files("")), encoding="utf-8")
+        receipt.write_text(files_version(lake.root, lake.raw_files("")), encoding="utf-8")

@@ -8,10 +8,10 @@ from datetime import UTC, datetime
 
 import dagster as dg
 import pytest
+from talent_pipeline.assets.catalog import STEPS
 from typer.testing import CliRunner
 
 from talent_pipeline.assets import automation
-from talent_pipeline.assets.catalog import STEPS
 from talent_pipeline.cli import app
 from talent_pipeline.definitions import build_definitions
 from talent_pipeline.lake.store import Lake

@@ -26,7 +26,7 @@ def test_each_kind_of_part_reloads_and_predicts_the_same():
 
 @pytest.mark.parametrize("kind", [["subprocess", "Popen"], ["talent_pipeline.lake.store", "Path"]])
 def test_a_file_cannot_name_a_foreign_class(kind):
-    files = save(None, "m") | {"m.json": json.dumps({"class": kind, "state": None}).encode()}
+    files = save(None, "m") | {"m.json": json.dumps({"module": kind[0], "class": kind[1], "state": None}).encode()}
     with pytest.raises(InputError, match="lacks"):
         load(files, "m")
 

@@ -4,7 +4,7 @@ import duckdb
 import pandas as pd
 import pytest
 
-from talent_pipeline.assets.catalog import TABLES
+from talent_pipeline.catalog import TABLES
 from talent_pipeline_tests.lakes import build, contents, flow_lake, query, random_flows, rows
 
 FLOWS = pd.concat(
@@ -74,9 +74,9 @@ def test_every_region_id_joins_and_everything_has_a_comment(lake):
 
 
 def test_the_warehouse_has_only_shared_tables_and_no_person_column(lake):
-    assert set(contents(lake.warehouse)) == {table.name for table in TABLES if table.access == "shared"}
-    assert set(contents(lake.restricted)) == {table.name for table in TABLES}
-    for table in TABLES:
+    assert set(contents(lake.warehouse)) == {table.name for table in TABLES.values() if table.access == "shared"}
+    assert set(contents(lake.restricted)) == {table.name for table in TABLES.values()}
+    for table in TABLES.values():
         if any(re.fullmatch("(person|employee|user)_id|source|target|location|file", name) for name in table.names):
             assert table.access != "shared", table.name
 

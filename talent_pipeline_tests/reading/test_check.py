@@ -1,4 +1,4 @@
-from talent_pipeline.check import CHECKS, describe
+from talent_pipeline.cli.check import CHECKS, describe
 from talent_pipeline.lake.store import MAIN_FOLDERS, SIDE_FOLDERS, Lake
 
 CAREERS = "User ID;Place;Start;Note\n" + "1;Boston, MA;2010;x\n" * 20 + "2;Remote\x1b[2J;2011;x\n2;Paris;soon;x\n"

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from talent_pipeline.errors import InputError
+from talent_pipeline.errors import plain_message
 
 if TYPE_CHECKING:
     from talent_pipeline.lake.store import Lake
@@ -37,8 +37,8 @@ Groups = Annotated[
 @contextmanager
 def opened(root: Path | None) -> Iterator["Lake"]:
     """The lake, with progress on the terminal. A user's mistake ends the command with its message alone."""
-    from talent_pipeline.lake.running import listening
     from talent_pipeline.lake.store import Lake
+    from talent_pipeline.logs import listening
 
     start = time.monotonic()
 
@@ -51,13 +51,18 @@ def opened(root: Path | None) -> Iterator["Lake"]:
     try:
         with listening(show, logging.INFO):
             yield Lake(root)
-    except (InputError, OSError) as error:
-        typer.echo(f"Error: {error}", err=True)
+    except KeyboardInterrupt:
+        typer.echo("Stopped. The last good results stay.", err=True)
+        raise typer.Exit(130) from None
+    except Exception as error:
+        if not (message := plain_message(error)):
+            raise
+        typer.echo(f"Error: {message}", err=True)
         raise typer.Exit(1) from None
 
 
 def materialize(lake: "Lake", groups: list[str] | None, *, study: bool = False) -> None:
-    from talent_pipeline import launching
+    from talent_pipeline.cli import launching
 
     if not launching.run(lake, groups or (), study=study):
         raise typer.Exit(1)
@@ -79,6 +84,16 @@ def study(groups: Groups = None, lake: LakeOption = None) -> None:
 
 
 @app.command()
+def clear(groups: Annotated[list[str], typer.Argument(metavar="GROUP...")], lake: LakeOption = None) -> None:
+    """Remove the groups' tables and models, and all that was built from them. Inputs and past dumps' counts stay."""
+    from talent_pipeline.cli import launching
+
+    with opened(lake) as found:
+        cleared = launching.clear(found, groups)
+    raise typer.Exit(0 if cleared else 1)
+
+
+@app.command()
 def demo(lake: LakeOption = None) -> None:
     """Simulate inputs for every group, then run. Refuses a lake that holds real inputs."""
     from talent_pipeline.simulate.demo import write_demo
@@ -92,7 +107,7 @@ def demo(lake: LakeOption = None) -> None:
 @app.command()
 def check(lake: LakeOption = None) -> None:
     """Show how each file would be read, without running."""
-    from talent_pipeline.check import describe
+    from talent_pipeline.cli.check import describe
 
     with opened(lake) as found:
         text, readable = describe(found)
@@ -119,9 +134,13 @@ def report(region: str, lake: LakeOption = None) -> None:
 
 
 @app.command()
-def ui(lake: LakeOption = None, port: Annotated[int, typer.Option(help="The port on 127.0.0.1.")] = 3000) -> None:
-    """Start Dagster's UI and daemon on loopback, with the run history kept in the lake."""
-    from talent_pipeline.launching import serve
+def ui(
+    lake: LakeOption = None,
+    port: Annotated[int, typer.Option(help="The port on 127.0.0.1.")] = 3000,
+    definitions: Annotated[Path | None, typer.Option(metavar="FILE", help="A Python file that adds assets.")] = None,
+) -> None:
+    """Start Dagster's webserver and daemon on loopback, with the run history kept in the lake."""
+    from talent_pipeline.cli.serving import serve
 
     with opened(lake) as found:
-        serve(found, port)
+        serve(found, port, definitions)

@@ -1,0 +1,108 @@
+"""Starting a run, with its history kept in the lake."""
+
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+
+import dagster as dg
+
+from talent_pipeline.assets.automation import job_for, year_range, yearly_partitions
+from talent_pipeline.assets.graph import STEPS, with_downstream, with_upstream
+from talent_pipeline.catalog import GROUPS
+from talent_pipeline.definitions import build_definitions
+from talent_pipeline.errors import InputError
+from talent_pipeline.lake.running import clear_steps
+from talent_pipeline.lake.stamp import read_stamp
+from talent_pipeline.lake.step import Step
+from talent_pipeline.lake.store import MAIN_FOLDERS, Lake
+from talent_pipeline.publish.status import CURRENT, statuses
+
+log = logging.getLogger(__name__)
+
+INSTANCE = """\
+telemetry:
+  enabled: false
+nux:
+  enabled: false
+concurrency:
+  runs:
+    max_concurrent_runs: -1  # runs take turns on the lake's lock, and a killed run would count against a cap for ever
+"""
+
+
+def dagster_home(lake: Lake) -> Path:
+    """The instance's folder. Its dagster.yaml is written once, and is then the operator's."""
+    home = lake.state / "dagster"
+    with lake.locked():  # two first runs would both set up the history's databases
+        if not (home / "dagster.yaml").exists():
+            home.mkdir(mode=0o700, exist_ok=True)
+            (home / "draft").write_text(INSTANCE, encoding="utf-8")
+            (home / "draft").replace(home / "dagster.yaml")
+            dg.DagsterInstance.from_config(str(home)).dispose()
+    return home
+
+
+def steps_of(groups: Sequence[str]) -> list[Step]:
+    if unknown := [group for group in groups if group not in GROUPS]:
+        raise InputError(f"There is no group `{unknown[0]}`. The groups are {', '.join(GROUPS)}.")
+    return [step for step in STEPS if step.group in (groups or GROUPS)]
+
+
+def choose_steps(lake: Lake, groups: Sequence[str], *, study: bool) -> list[Step]:
+    """The steps of `groups`, or of all groups, that have input or once had. A named group without any is an error."""
+    named = [step for step in steps_of(groups) if step.study == study]
+    chosen = [step for step in named if step.has_input(lake) or step.has_results(lake)]
+    for group in groups:
+        if not (folders := {str(lake.raw / folder) for s in named if s.group == group for folder in s.fed_by}):
+            raise InputError(f"`{group}` has no studies.")
+        if not any(step.group == group for step in chosen):
+            raise InputError(f"`{group}` has no input. Put files in {' or '.join(sorted(folders))}.")
+    if not chosen:
+        raise InputError(f"There is no input. Put files in a folder of {lake.raw}: {', '.join(MAIN_FOLDERS)}.")
+    return with_upstream(chosen)
+
+
+def run(lake: Lake, groups: Sequence[str] = (), *, study: bool = False) -> bool:
+    """Materializes what is behind in the groups, and publishes. Returns whether every step succeeded."""
+    with lake.locked():
+        status = statuses(lake, choose_steps(lake, groups, study=study))
+        for step in (step for step in status if status[step] == CURRENT):
+            for warning in read_stamp(lake, step.name).warnings:
+                log.warning(warning)
+    failed = execute(lake, [step for step in status if status[step] != CURRENT])
+    if failed and failed <= {step.name for step in STEPS} and lake.has_results():
+        execute(lake, [])  # the run stopped short of the warehouse
+    return not failed
+
+
+def clear(lake: Lake, groups: Sequence[str]) -> bool:
+    """Removes the groups' results and all that was built from them, and publishes."""
+    with lake.locked():
+        clear_steps(lake, with_downstream(steps_of(groups)))
+    return not execute(lake, [])
+
+
+def execute(lake: Lake, steps: list[Step]) -> set[str]:
+    """One Dagster run of `steps`, the databases and the reports. Returns the names of the steps that failed."""
+    defined = build_definitions(lake)
+    job = dg.Definitions(
+        defined.assets,
+        asset_checks=defined.asset_checks,
+        resources=defined.resources,
+        jobs=[job_for("command_line", steps)],
+    ).resolve_job_def("command_line")
+    # Each partition costs events. So the run asks for one, and the step records the other years that have data.
+    latest = str(yearly_partitions(lake.settings.dagster.first_year).get_last_partition_key())
+    with dg.DagsterInstance.from_config(str(dagster_home(lake))) as instance:
+        result = job.execute_in_process(
+            run_config={"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}},
+            instance=instance,
+            tags=year_range(latest, latest) if job.partitions_def else None,
+            raise_on_error=False,
+        )
+    for event in (failures := result.get_step_failure_events()):
+        failure = event.step_failure_data
+        cause = failure.error and (failure.error.cause or failure.error)
+        message = failure.user_failure_data.description if failure.user_failure_data else cause and cause.to_string()
+        log.error("%s failed, and its last good results stay. %s", event.step_key, message)
+    return {str(event.step_key) for event in failures} or (set() if result.success else {"the run"})

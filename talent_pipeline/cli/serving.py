@@ -1,0 +1,36 @@
+"""`talent-pipeline ui`: Dagster's webserver and daemon."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from talent_pipeline.cli.launching import dagster_home
+from talent_pipeline.errors import InputError
+from talent_pipeline.lake.store import Lake
+
+
+def serve(lake: Lake, port: int, definitions: Path | None) -> None:
+    """Runs both on loopback until one of them ends or we are stopped, and then stops the other."""
+    environment = {**os.environ, "DAGSTER_HOME": str(dagster_home(lake)), "TALENT_LAKE": str(lake.root)}
+    code = ["-f", str(definitions.resolve())] if definitions else ["-m", "talent_pipeline.definitions"]
+    commands = {
+        "webserver": ["dagster_webserver", *code, "--host", "127.0.0.1", "--port", str(port)],
+        "daemon": ["dagster.daemon", "run", *code],
+    }
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    services = {
+        name: subprocess.Popen([sys.executable, "-W", "ignore", "-m", *command], env=environment)
+        for name, command in commands.items()
+    }
+    try:
+        while not (ended := [name for name, service in services.items() if service.poll() is not None]):
+            time.sleep(0.5)
+        raise InputError(f"Dagster's {ended[0]} has stopped. Its reason is above.")
+    finally:
+        for service in services.values():
+            service.terminate()
+        for service in services.values():
+            service.wait()

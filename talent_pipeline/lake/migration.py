@@ -1,0 +1,60 @@
+"""Bringing a lake of an earlier format up to date. The caller holds the lock."""
+
+import json
+from pathlib import Path
+
+import yaml
+
+from talent_pipeline.lake.transaction import Transaction, transaction
+from talent_pipeline.lake.versions import files_version
+
+FORMAT = 2
+FORMAT_1_MODELS = ("forecast", "attrition", "evaluation", "trajectory", "links", "corridors")  # named as their steps
+
+
+def stored_format(root: Path) -> int | None:
+    path = root / "format.json"
+    return json.loads(path.read_text(encoding="utf-8"))["format"] if path.exists() else None
+
+
+def migrate(root: Path) -> None:
+    """Tables and models stay as they are. A column added since reads as null until its table is built again."""
+    if (found := stored_format(root)) == FORMAT:
+        return
+    with transaction(root) as change:
+        if found == 1:
+            convert_stamps(change, root)
+            convert_instance(change, root / "state" / "dagster" / "dagster.yaml")
+        change.stage(root / "format.json").write_text(json.dumps({"format": FORMAT}) + "\n", encoding="utf-8")
+
+
+def convert_stamps(change: Transaction, root: Path) -> None:
+    """Format 1 kept one digest of all inputs. It also emptied stale tables, so the stored ones belong together."""
+    stamps = {path: json.loads(path.read_bytes()) for path in sorted((root / "state" / "stamps").glob("*.json"))}
+    tables = root / "tables"
+    versions = {
+        name: files_version(root, [*tables.glob(f"{name}.parquet"), *sorted(tables.glob(f"{name}/*.parquet"))])
+        for old in stamps.values()
+        for name in old["tables"]
+    }
+    for path, old in stamps.items():
+        built = bool(old["fingerprint"])
+        outputs = [*old["tables"], *[f"{path.stem}_model"] * (built and path.stem in FORMAT_1_MODELS)]
+        new = {"recipe": "format 1" * built, "inputs": versions, "outputs": dict.fromkeys(outputs, "")}
+        kept = {key: old[key] for key in ("simulated", "failed", "warnings", "metadata")}
+        change.stage(path).write_text(json.dumps(new | kept), encoding="utf-8")
+
+
+def convert_instance(change: Transaction, path: Path) -> None:
+    """Dagster's own event log reads the same files as format 1's class. A cap on runs would count killed ones."""
+    if not path.exists():
+        return
+    change.stage(path.with_name("dagster.format-1.yaml")).write_bytes(path.read_bytes())
+    instance = yaml.safe_load(path.read_bytes()) or {}
+    if (events := instance.get("event_log_storage", {})).get("module") == "talent_pipeline.assets.history":
+        events.update(module="dagster._core.storage.event_log", **{"class": "SqliteEventLogStorage"})
+        if events["config"] == {"base_dir": {"env": "TALENT_EVENT_LOG"}}:  # the default place
+            del instance["event_log_storage"]
+    if (runs := instance.get("concurrency", {}).get("runs", {})).get("max_concurrent_runs") == 2:
+        runs["max_concurrent_runs"] = -1
+    change.stage(path).write_text(yaml.safe_dump(instance, sort_keys=False), encoding="utf-8")

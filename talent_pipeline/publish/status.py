@@ -1,0 +1,58 @@
+"""Which stored results are behind their input, and which belong in the warehouse together."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+import pandas as pd
+
+from talent_pipeline.errors import InputError
+from talent_pipeline.lake.stamp import read_stamp
+from talent_pipeline.lake.step import Step
+from talent_pipeline.lake.store import Lake
+from talent_pipeline.lake.tables import STATUS
+
+CURRENT, OUT_OF_DATE, FAILED, NOT_RUN = "current", "out of date", "failed", "not run"
+
+
+def pipeline_status(lake: Lake, steps: Sequence[Step]) -> pd.DataFrame:
+    """`steps` come in dependency order."""
+    status = statuses(lake, steps)
+    left_out = withheld(lake, sorted(steps, key=lambda step: status[step] != CURRENT))
+    min_cell = lake.settings.publish.min_cell
+    rows = [
+        (step.name, step.group, status[step], read_stamp(lake, step.name).simulated, min_cell, step in left_out)
+        for step in steps
+    ]
+    return pd.DataFrame(rows, columns=STATUS.names)
+
+
+def statuses(lake: Lake, steps: Sequence[Step]) -> dict[Step, str]:
+    status: dict[Step, str] = {}
+    for step in steps:
+        stamp = read_stamp(lake, step.name)
+        status[step] = FAILED if stamp.failed else OUT_OF_DATE if stamp.recipe else NOT_RUN
+        upstream = [status[other] for other in status if not set(other.outputs).isdisjoint(step.inputs)]
+        if status[step] == OUT_OF_DATE and set(upstream) <= {CURRENT}:
+            with suppress(InputError, OSError):  # input that cannot be read is not known to be the same
+                if step.is_current(lake):
+                    status[step] = CURRENT
+    return status
+
+
+def withheld(lake: Lake, steps: Sequence[Step]) -> set[Step]:
+    """The steps whose tables come from other data than those of the steps before them. The warehouse holds one dump."""
+    held: dict[str, str] = {}
+    left_out: set[Step] = set()
+    for step in steps:
+        stamp = read_stamp(lake, step.name)
+        if not stamp.recipe:
+            continue
+        rests_on = {name: version for name, version in stamp.inputs.items() if name in step.inputs}
+        rests_on |= {name: lake.version(name) for name in step.outputs}
+        if any(held.get(name, version) != version for name, version in rests_on.items()) or any(
+            name in other.outputs for other in left_out for name in step.inputs
+        ):
+            left_out.add(step)
+        elif any(table.access == "shared" for table in step.tables):
+            held |= rests_on
+    return left_out
