@@ -1,24 +1,23 @@
-"""`python -m benchmarks [NAME ...] --data DIR`. Without names, every benchmark of speed and memory."""
+"""`python -m benchmarks GROUP[.NAME] ... --data DIR`. Each module lists its own in `BENCHMARKS`."""
 
 import argparse
 import subprocess
 import sys
+from importlib import import_module
 from pathlib import Path
 
-SPEED = [
-    *("groups", "paper_size", "flows", "flows_scale", "places", "reading", "forecast_speed"),
-    *("attrition_search", "evaluation_speed", "trajectory_reference", "links_epoch"),
-]
-files = sorted(Path(__file__).parent.glob("[a-z]*.py"))
-known = [file.stem for file in files if "\ndef run(" in file.read_text(encoding="utf-8")]
-
-parser = argparse.ArgumentParser(prog="python -m benchmarks", description=f"Benchmarks: {', '.join(known)}.")
-parser.add_argument("names", nargs="*", metavar="NAME", help=f"default: {', '.join(SPEED)}")
+groups = [file.stem for file in sorted(Path(__file__).parent.glob("[a-z]*.py")) if file.stem != "harness"]
+parser = argparse.ArgumentParser(prog="python -m benchmarks", description=f"Groups: {', '.join(groups)}.")
+parser.add_argument("names", nargs="+", metavar="GROUP[.NAME]", help="one benchmark, or all of a group")
 parser.add_argument("--data", type=Path, default=Path("data"), help="the folder of public data sets")
 arguments = parser.parse_args()
-if unknown := set(arguments.names) - set(known):
-    parser.error(f"unknown benchmark {min(unknown)}; choose from {', '.join(known)}")
-for name in arguments.names or SPEED:  # each in a process of its own, as peak memory never falls
-    print(f"== {name}", flush=True)
-    code = f"import sys, pathlib; from benchmarks.{name} import run; run(pathlib.Path(sys.argv[1]))"
-    subprocess.run([sys.executable, "-c", code, arguments.data], check=True)
+for group, _, wanted in (name.partition(".") for name in arguments.names):
+    if group not in groups:
+        parser.error(f"unknown group {group}; choose from {', '.join(groups)}")
+    known = [benchmark.__name__ for benchmark in import_module(f"benchmarks.{group}").BENCHMARKS]
+    if wanted and wanted not in known:
+        parser.error(f"unknown benchmark {wanted}; {group} has {', '.join(known)}")
+    for name in [wanted] if wanted else known:  # each in a process of its own, as peak memory never falls
+        print(f"== {group}.{name}", flush=True)
+        code = f"import sys, pathlib; from benchmarks.{group} import {name}; {name}(pathlib.Path(sys.argv[1]))"
+        subprocess.run([sys.executable, "-c", code, arguments.data], check=True)
