@@ -8,6 +8,7 @@ from sklearn.ensemble import ExtraTreesClassifier
 from talent_pipeline.errors import CannotRun, InputError
 from talent_pipeline.modelling.saving import load, save
 from talent_pipeline.modelling.selection import choose
+from talent_pipeline.modelling.threads import threads_for
 from talent_pipeline.modelling.trees import boost
 from talent_pipeline.modelling.trials import Trial, attempt
 
@@ -49,3 +50,13 @@ def test_a_favoured_model_must_lose_by_more_than_luck():
     assert choose(losses, {"simple": 0.39}) == "simple"
     assert choose({"first": np.nan, "second": np.nan}) == "first"
     assert choose({"first": np.nan, "second": 9}) == "second"
+
+
+def test_small_work_gets_one_thread_and_large_work_keeps_them_all():
+    before = torch.get_num_threads()
+    torch.set_num_threads(2)
+    with threads_for(100):
+        assert torch.get_num_threads() == 1
+    with threads_for(10**7):
+        assert torch.get_num_threads() == 2
+    torch.set_num_threads(before)
