@@ -1,5 +1,7 @@
 """The errors that are shown to users as plain messages."""
 
+DISK_FULL = "The disk is full, or cannot be written. The last good results stay: free some space, and run again."
+
 
 class InputError(Exception):
     """The user's files or settings cannot be used. The message names the file, the cause and the fix."""
@@ -13,6 +15,14 @@ def plain_message(error: BaseException) -> str | None:
     """One line for an error that the user can mend, such as bad input or a full disk; None for a fault of ours."""
     if isinstance(error, InputError):
         return str(error)
-    if any(words in str(error) for words in ("No space left on device", "disk is full", "Disk quota exceeded")):
-        return "The disk is full. Free some space, and run again."
+    if any(
+        words in str(error)
+        for words in ("No space left on device", "disk is full", "disk I/O error", "Disk quota exceeded")
+    ):
+        return DISK_FULL
     return str(error) if isinstance(error, OSError) else None
+
+
+def is_interrupt(error: BaseException) -> bool:
+    """Whether the user pressed Ctrl-C, which DuckDB turns into an error of its own."""
+    return isinstance(error, KeyboardInterrupt) or str(error) == "Query interrupted"

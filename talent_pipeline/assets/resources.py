@@ -14,7 +14,7 @@ from talent_pipeline.assets.raw import observation
 from talent_pipeline.assets.records import Events, materializations
 from talent_pipeline.assets.specs import VALID, step_of
 from talent_pipeline.catalog import TABLES
-from talent_pipeline.errors import InputError, plain_message
+from talent_pipeline.errors import InputError, is_interrupt, plain_message
 from talent_pipeline.lake.output import Output
 from talent_pipeline.lake.running import run_step
 from talent_pipeline.lake.stamp import read_stamp
@@ -39,6 +39,8 @@ class LakeResource(dg.ConfigurableResource):
             with listening(lambda record: logger.log(record.levelno, record.getMessage()), logging.INFO), lake.locked():
                 yield lake
         except Exception as error:
+            if is_interrupt(error):
+                raise dg.DagsterExecutionInterruptedError from None
             if message := str(error) if isinstance(error, FailedCheck) else plain_message(error):
                 raise dg.Failure(message, allow_retries=False) from None
             raise

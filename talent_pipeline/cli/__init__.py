@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from talent_pipeline.errors import plain_message
+from talent_pipeline.errors import is_interrupt, plain_message
 
 if TYPE_CHECKING:
     from talent_pipeline.lake.store import Lake
@@ -51,10 +51,10 @@ def opened(root: Path | None) -> Iterator["Lake"]:
     try:
         with listening(show, logging.INFO):
             yield Lake(root)
-    except KeyboardInterrupt:
-        typer.echo("Stopped. The last good results stay.", err=True)
-        raise typer.Exit(130) from None
-    except Exception as error:
+    except (Exception, KeyboardInterrupt) as error:
+        if is_interrupt(error):
+            typer.echo("Stopped. The last good results stay.", err=True)
+            raise typer.Exit(130) from None
         if not (message := plain_message(error)):
             raise
         typer.echo(f"Error: {message}", err=True)

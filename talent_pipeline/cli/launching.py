@@ -1,7 +1,10 @@
 """Starting a run, with its history kept in the lake."""
 
 import logging
+import sys
 from collections.abc import Sequence
+from contextlib import redirect_stderr
+from io import StringIO
 from pathlib import Path
 
 import dagster as dg
@@ -10,7 +13,7 @@ from talent_pipeline.assets.automation import job_for, year_range, yearly_partit
 from talent_pipeline.assets.graph import STEPS, with_downstream, with_upstream
 from talent_pipeline.catalog import GROUPS
 from talent_pipeline.definitions import build_definitions
-from talent_pipeline.errors import InputError
+from talent_pipeline.errors import DISK_FULL, InputError
 from talent_pipeline.lake.running import clear_steps
 from talent_pipeline.lake.stamp import read_stamp
 from talent_pipeline.lake.step import Step
@@ -19,6 +22,11 @@ from talent_pipeline.publish.status import CURRENT, statuses
 
 log = logging.getLogger(__name__)
 
+INTERRUPTED = dg.DagsterExecutionInterruptedError.__name__
+# The terminal shows the output. Capturing it too takes four more processes, and each prints a traceback at Ctrl-C.
+NO_CAPTURE = {
+    "compute_logs": {"module": "dagster.core.storage.noop_compute_log_manager", "class": "NoOpComputeLogManager"}
+}
 INSTANCE = """\
 telemetry:
   enabled: false
@@ -93,16 +101,23 @@ def execute(lake: Lake, steps: list[Step]) -> set[str]:
     ).resolve_job_def("command_line")
     # Each partition costs events. So the run asks for one, and the step records the other years that have data.
     latest = str(yearly_partitions(lake.settings.dagster.first_year).get_last_partition_key())
-    with dg.DagsterInstance.from_config(str(dagster_home(lake))) as instance:
+    stray = StringIO()  # on a full disk, Dagster complains of each event that it cannot store
+    with dg.DagsterInstance.local_temp(str(dagster_home(lake)), NO_CAPTURE) as instance, redirect_stderr(stray):
         result = job.execute_in_process(
             run_config={"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}},
             instance=instance,
             tags=year_range(latest, latest) if job.partitions_def else None,
             raise_on_error=False,
         )
-    for event in (failures := result.get_step_failure_events()):
+    failures = result.get_step_failure_events()
+    if any(INTERRUPTED in str(event.event_specific_data) for event in result.all_events if event.is_failure):
+        raise KeyboardInterrupt
+    for event in failures:
         failure = event.step_failure_data
         cause = failure.error and (failure.error.cause or failure.error)
         message = failure.user_failure_data.description if failure.user_failure_data else cause and cause.to_string()
+        if message == DISK_FULL:
+            raise InputError(DISK_FULL)
         log.error("%s failed, and its last good results stay. %s", event.step_key, message)
+    sys.stderr.write(stray.getvalue())
     return {str(event.step_key) for event in failures} or (set() if result.success else {"the run"})

@@ -1,21 +1,24 @@
 """Whole runs, through the command and through Dagster's jobs."""
 
-import os
+import signal
 import stat
 import subprocess
 import sys
 from datetime import UTC, datetime
 
 import dagster as dg
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
-from talent_pipeline.assets.catalog import STEPS
 from typer.testing import CliRunner
 
 from talent_pipeline.assets import automation
+from talent_pipeline.assets.graph import STEPS
 from talent_pipeline.cli import app
 from talent_pipeline.definitions import build_definitions
 from talent_pipeline.lake.store import Lake
-from talent_pipeline_tests.lakes import build, contents, flow_lake, random_flows, rows
+from talent_pipeline_tests.lakes import QUIET, build, contents, flow_lake, materialize, random_flows, rows
 
 SETTINGS = "[dagster]\nfirst_year = 2012"
 
@@ -24,11 +27,26 @@ def command(lake, *words):
     return CliRunner().invoke(app, [*words, "--lake", str(lake.root)])
 
 
-def backfill(lake, first, last):
+def backfill(lake, first, last, groups=("flows", "patterns")):
     job = build_definitions(Lake(lake.root)).resolve_job_def("yearly")
-    keys = [dg.AssetKey(name) for step in STEPS if step.group in ("flows", "patterns") for name in step.asset_names]
-    tags = {"dagster/asset_partition_range_start": str(first), "dagster/asset_partition_range_end": str(last)}
-    return job.execute_in_process(asset_selection=[*keys, dg.AssetKey("warehouse")], tags=tags)
+    names = [name for step in STEPS if step.group in groups and not step.study for name in step.outputs]
+    keys = [dg.AssetKey(name) for name in (*names, "warehouse")]
+    return job.execute_in_process(QUIET, asset_selection=keys, tags=automation.year_range(str(first), str(last)))
+
+
+def recorded(result):
+    """The metadata of each materialization, by asset and partition."""
+    events = [event.materialization for event in result.get_asset_materialization_events()]
+    return {(e.asset_key.to_user_string(), e.partition): {k: v.value for k, v in e.metadata.items()} for e in events}
+
+
+def status(lake):
+    found = rows(lake.warehouse, "SELECT DISTINCT asset_group, status FROM pipeline_status WHERE status <> 'not run'")
+    return {group: {state for other, state in found if other == group} for group, _ in found}
+
+
+def page(lake):
+    return (lake.reports / "index.html").read_text(encoding="utf-8")
 
 
 @pytest.fixture(scope="module")
@@ -39,33 +57,57 @@ def lake(tmp_path_factory):
     return lake
 
 
-def test_range_backfills_equal_a_full_run(lake, tmp_path):
-    pieces = flow_lake(tmp_path, random_flows(1), SETTINGS)
-    backfill(pieces, 2012, 2013)
-    assert rows(pieces.restricted, "SELECT DISTINCT year FROM flows ORDER BY 1") == [(2010,), (2011,), (2012,), (2013,)]
-    backfill(pieces, 2012, datetime.now(UTC).year)
-    assert contents(pieces.restricted) == contents(lake.restricted)
-    assert contents(pieces.warehouse) == contents(lake.warehouse)
+def test_a_backfill_of_some_years_after_a_new_dump_holds_that_dump_alone_and_records_every_year(lake, tmp_path):
+    pieces = build(flow_lake(tmp_path, random_flows(2), SETTINGS))
+    result = backfill(flow_lake(tmp_path, random_flows(1), SETTINGS), 2014, 2016)
+    for table in ("flows", "years", "region_years"):
+        assert rows(pieces.restricted, f"FROM {table}") == rows(lake.restricted, f"FROM {table}")
+    counts = {year: found["dagster/partition_row_count"] for (name, year), found in recorded(result).items() if year}
+    expected = random_flows(1)["year"].clip(lower=2012).astype(str).value_counts().to_dict()
+    assert counts == expected | {"2016": 0}
+    assert all(check.passed for check in result.get_asset_check_evaluations())
 
 
-def test_a_backfill_of_one_year_leaves_the_other_years_files_untouched(tmp_path):
+def test_dagster_records_all_that_was_written_and_nothing_for_groups_without_input(tmp_path):
     lake = flow_lake(tmp_path, random_flows(1), SETTINGS)
-    backfill(lake, 2012, 2015)
+    names = {name for name, _ in recorded(backfill(lake, 2012, 2012, ("flows", "attrition", "trajectory")))}
+    assert names == {name for step in STEPS if step.group == "flows" for name in step.outputs} | {"warehouse"}
+    before = {name: lake.version(name) for name in names}
+    result = materialize(flow_lake(tmp_path, random_flows(2), SETTINGS), "regions")
+    changed = {name for name in names if lake.version(name) != before[name]}
+    assert {name for name, _ in recorded(result)} == changed | {"regions"} and "years" in changed
 
-    def files():
-        return {file: (file.stat().st_ino, file.read_bytes()) for file in lake.tables.glob("*/[0-9]*.parquet")}
 
-    before = files()
-    result = backfill(flow_lake(tmp_path, random_flows(2), SETTINGS), 2014, 2014)
-    changed = [file for file, state in files().items() if state != before[file]]
-    assert {file.stem for file in changed} == {"2014"} and len(changed) >= 4
+def test_the_ui_previews_the_warehouses_rows_only(tmp_path):
+    large = [(origin, destination, 2015, 90) for origin in "ABCD" for destination in "ABCD"]
+    found = recorded(backfill(flow_lake(tmp_path, [("Tiny", "A", 2015, 1), *large], SETTINGS), 2015, 2015))
+    assert "Tiny" not in str(found)
+    assert 90 in [record.data["flow"] for record in found["warehouse", None]["flows"].records]
 
-    metadata = result.asset_materializations_for_node("gains")[0].metadata
-    assert metadata["dagster/row_count"].value == len(rows(lake.restricted, "FROM region_years"))
-    assert metadata["preview"].records[0].data["region_id"] == "R0"
-    places = next(m for m in result.asset_materializations_for_node("talent_flows") if m.asset_key.path == ["places"])
-    assert "preview" not in places.metadata
-    assert [check.passed for check in result.get_asset_check_evaluations()] == [True] * 5
+
+def test_the_check_the_status_and_the_page_say_what_is_behind(tmp_path):
+    lake = build(flow_lake(tmp_path, random_flows(1), SETTINGS))
+    patterns = rows(lake.restricted, "FROM region_years")
+    result = materialize(flow_lake(tmp_path, random_flows(2), SETTINGS), "flows", "warehouse", "reports")
+    (check,) = [check for check in result.get_asset_check_evaluations() if check.check_name == "up_to_date"]
+    assert not check.passed and check.metadata["gains"].value == "out of date"
+    assert status(lake) == {"flows": {"current"}, "patterns": {"out of date"}}
+    assert "The patterns results are out of date" in page(lake)
+    assert rows(lake.restricted, "FROM region_years") == patterns
+
+
+def test_a_users_own_asset_takes_a_table_and_its_result_can_be_read_on(lake):
+    @dg.asset
+    def mine(flows: pd.DataFrame) -> pd.DataFrame:
+        return flows.groupby("year", as_index=False)["flow"].sum()
+
+    @dg.asset
+    def later(mine: pa.Table) -> dg.MaterializeResult:
+        return dg.MaterializeResult(metadata={"total": sum(mine["flow"].to_pylist())})
+
+    merged = dg.Definitions.merge(build_definitions(lake), dg.Definitions(assets=[mine, later]))
+    result = dg.materialize(merged.assets, QUIET, resources=merged.resources, selection=["flows", "mine", "later"])
+    assert recorded(result)["later", None]["total"] == random_flows(1)["flow"].sum()
 
 
 def test_only_the_warehouse_and_reports_are_open_to_others(lake):
@@ -83,10 +125,10 @@ def test_a_rerun_does_no_work_again_while_a_bi_tool_holds_the_warehouse(lake):
     with subprocess.Popen([sys.executable, "-c", hold], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as tool:
         tool.stdout.readline()
         result = command(lake, "run", "patterns")
-        assert contents(lake.warehouse) == before
         tool.communicate(b"\n")
+    assert contents(lake.warehouse) == before
     assert result.exit_code == 0
-    assert result.output.count("unchanged") == 4 and "running" not in result.output
+    assert "Building" not in result.output and "Writing" not in result.output
 
 
 def test_a_failing_group_fails_the_run_and_blocks_no_other(tmp_path):
@@ -96,21 +138,40 @@ def test_a_failing_group_fails_the_run_and_blocks_no_other(tmp_path):
     result = command(lake, "run", "attrition", "trajectory", "patterns")
     assert result.exit_code == 1
     assert "staff.csv" in result.output and "visits.csv" in result.output and "Traceback" not in result.output
-    assert rows(lake.warehouse, "FROM region_years") and (lake.reports / "index.html").exists()
+    assert rows(lake.warehouse, "FROM region_years") and status(lake)["attrition"] == {"failed"}
 
 
-def test_bad_input_leaves_the_last_good_outputs_and_removed_input_no_rows(tmp_path):
+def test_bad_or_missing_input_leaves_the_last_good_outputs_until_they_are_cleared(tmp_path):
     lake = build(flow_lake(tmp_path, random_flows(1), SETTINGS))
-    before = lake.warehouse.read_bytes()
+    before = contents(lake.warehouse, ["pipeline_status"])
     (lake.raw / "flows" / "flows.csv").write_text("origin,year\nA,2010\n")
     result = command(lake, "run", "flows")
     assert result.exit_code == 1 and "flows.csv" in result.output and "destination" in result.output
-    assert lake.warehouse.read_bytes() == before
+    assert "failed" in status(lake)["flows"] and "The last run of flows failed" in page(lake)
 
     (lake.raw / "flows" / "flows.csv").unlink()
-    assert command(lake, "run").exit_code == 0
+    result = command(lake, "run")
+    assert result.exit_code == 1 and "clear flows" in result.output
+    assert contents(lake.warehouse, ["pipeline_status"]) == before
+
+    assert command(lake, "clear", "flows").exit_code == 0
     assert not any(contents(lake.restricted, ["pipeline_status"]).values())
-    assert not list(lake.tables.rglob("*.parquet"))
+    assert lake.read_history()
+
+
+@pytest.mark.parametrize(
+    ("error", "line"),
+    [(OSError(28, "No space left on device"), "The disk is full"), (KeyboardInterrupt(), "Stopped")],
+)
+def test_a_full_disk_or_ctrl_c_ends_in_one_line(tmp_path, monkeypatch, error, line):
+    def write(*_):
+        if isinstance(error, KeyboardInterrupt):
+            signal.raise_signal(signal.SIGINT)
+        raise error
+
+    monkeypatch.setattr(pq, "write_table", write)
+    result = command(flow_lake(tmp_path, random_flows(1), SETTINGS), "run", "flows")
+    assert result.exit_code and line in result.stderr and len(result.stderr.splitlines()) == 1
 
 
 @pytest.mark.parametrize(
@@ -150,6 +211,24 @@ def test_the_sensor_waits_for_files_to_settle_and_fires_once_per_change(tmp_path
     )
     assert "arriving" in sensor(context).skip_message
     monkeypatch.setattr(automation, "SETTLE_SECONDS", 0)
-    assert [type(sensor(context)) for _ in range(2)] == [dg.RunRequest, dg.SkipReason]
-    os.remove(lake.raw / "flows" / "flows.csv")
-    assert isinstance(sensor(context), dg.RunRequest)
+    assert [type(sensor(context)) for _ in range(2)] == [dg.SensorResult, dg.SkipReason]
+    flow_lake(tmp_path, random_flows(2), SETTINGS)
+    assert sensor(context).asset_events[0].tags["dagster/data_version"] == lake.version("raw/flows")
+
+
+def test_a_failed_run_is_followed_by_publishing_and_killed_runs_hold_up_no_other(lake):
+    definitions = build_definitions(lake)
+    with dg.DagsterInstance.from_config(str(lake.state / "dagster")) as instance:
+        assert instance.get_concurrency_config().run_queue_config.max_concurrent_runs == -1
+
+    @dg.op
+    def fail():
+        raise dg.Failure
+
+    with dg.DagsterInstance.ephemeral() as instance:
+        result = dg.job(name="yearly")(lambda: fail() and None).execute_in_process(
+            QUIET, instance, raise_on_error=False
+        )
+        context = dg.build_run_status_sensor_context("s", result.get_run_failure_event(), instance, result.dagster_run)
+        sensor = definitions.resolve_sensor_def("publish_after_failure")
+        assert isinstance(sensor(context.for_run_failure()), dg.RunRequest) and sensor.job_name == "publish"

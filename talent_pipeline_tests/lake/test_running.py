@@ -6,35 +6,38 @@ import pyarrow.parquet as pq
 import pytest
 
 from talent_pipeline.errors import InputError
-from talent_pipeline.lake.running import run_step
+from talent_pipeline.lake.output import Output
+from talent_pipeline.lake.running import clear_steps, run_step
 from talent_pipeline.lake.stamp import read_stamp
-from talent_pipeline.lake.step import Output, step
+from talent_pipeline.lake.step import Step
 from talent_pipeline.lake.store import Lake
 from talent_pipeline.lake.table import Column, Table
 from talent_pipeline.lake.tables import ACCOUNTING
-from talent_pipeline.lake.writing import FailedCheck, Years
+from talent_pipeline.lake.writing import FailedCheck
 
 COLUMNS = (Column("year", "INTEGER", "."), Column("value", "DOUBLE", "."))
 BY_YEAR = Table("by_year", ".", COLUMNS, key=("year",), yearly=True)
 WHOLE = Table("whole", ".", COLUMNS, key=("year",))
-ALL = Years(range(2000, 2004), 2000, 2003)
+COPY = Step(
+    "copy", "flows", ("raw/flows",), ("by_year", "whole", "copy_model"), (BY_YEAR, WHOLE), ("flows",), ("publish",)
+)
 calls = []
 
 
-@step(group="flows", raw=("flows",), writes=(BY_YEAR, WHOLE), model="copy", settings=("publish",))
 def copy(lake):
     calls.append(1)
     frame = pd.read_csv(lake.raw_files("flows")[0])
-    used = int((frame["value"] >= 0).sum())
-    return Output({BY_YEAR: frame, WHOLE: frame}, {"m.txt": b"m"}, accounting={"used": used}, input_rows=len(frame))
+    used = {"used": int((frame["value"] >= 0).sum())}
+    tables, history = {BY_YEAR: frame, WHOLE: frame}, {f"{len(frame)}.txt": b"kept"}
+    return Output(tables, {"m.txt": b"m"}, accounting=used, input_rows=len(frame), history=history)
 
 
-def run(root, text=None, years=ALL):
+def run(root, text=None):
     lake = Lake(root)
     with lake.locked():
         if text:
             (lake.raw / "flows" / "a.csv").write_text("year,value\n" + text)
-        run_step(lake, copy, years)
+        run_step(lake, COPY, copy)
     return lake
 
 
@@ -42,18 +45,30 @@ def values(lake, table):
     return dict(lake.read(table).itertuples(index=False))
 
 
-def test_years_beyond_the_partitions_are_kept_and_empty_years_get_a_file(tmp_path):
+def test_a_yearly_table_has_a_file_for_each_year_with_rows_and_is_replaced_whole(tmp_path):
     lake = run(tmp_path, "1871,1\n2001,2\n2050,3")
-    assert [file.stem for file in lake.files(BY_YEAR)] == ["1871", "2000", "2001", "2002", "2003", "2050"]
-    assert values(lake, BY_YEAR) == {1871: 1, 2001: 2, 2050: 3}
+    assert [file.stem for file in lake.files(BY_YEAR)] == ["1871", "2001", "2050"]
     assert values(run(tmp_path, "2002,4"), BY_YEAR) == {2002: 4}
 
 
-def test_one_year_changes_alone_and_the_rest_is_not_taken_for_current(tmp_path):
-    run(tmp_path, "1990,1\n2001,2\n2002,3")
-    lake = run(tmp_path, "1990,7\n2001,8\n2002,9", Years([2001], 2000, 2003))
-    assert values(lake, BY_YEAR) == {1990: 1, 2001: 8, 2002: 3}
-    assert values(run(tmp_path), BY_YEAR) == {1990: 7, 2001: 8, 2002: 9}
+def test_a_column_declared_since_the_table_was_stored_is_null(tmp_path):
+    wider = Table("whole", ".", (Column("note", "VARCHAR", "."), *COLUMNS))
+    assert run(tmp_path, "2001,1").read_arrow(wider).to_pylist() == [{"note": None, "year": 2001, "value": 1}]
+
+
+def test_a_step_refuses_inputs_that_are_missing_or_from_different_dumps(tmp_path):
+    def nothing(lake):
+        return Output({})
+
+    train = Step("train", "forecast", ("whole",), ("trained_model",), (), ("flows",))
+    choose = Step("choose", "forecast", ("whole", "trained_model"), ("chosen_model",), (), ("flows",))
+    lake = run(tmp_path, "2001,1")
+    with pytest.raises(InputError, match="`trained_model`, which is not built"):
+        run_step(lake, choose, nothing)
+    run_step(lake, train, nothing)
+    run(tmp_path, "2001,2")
+    with pytest.raises(InputError, match="`trained_model`, which is older"):
+        run_step(lake, choose, nothing)
 
 
 def test_work_is_redone_only_when_input_settings_or_stored_files_change(tmp_path):
@@ -66,7 +81,7 @@ def test_work_is_redone_only_when_input_settings_or_stored_files_change(tmp_path
     run(tmp_path, "2001,2")
     lake.settings_file.write_text("[publish]\nmin_cell = 3")
     run(tmp_path)
-    lake.files(BY_YEAR)[1].unlink()
+    lake.files(BY_YEAR)[0].unlink()
     run(tmp_path)
     assert len(calls) == 4
     assert json.loads(lake.read_model("copy")["manifest.json"])["publish"] == {"min_cell": 3}
@@ -87,7 +102,7 @@ def test_a_failed_check_leaves_the_last_good_tables(tmp_path, text, message):
 
 def test_a_failed_write_leaves_the_last_good_tables(tmp_path, monkeypatch):
     lake = run(tmp_path, "2001,1")
-    write, left = pq.write_table, iter(range(4))
+    write, left = pq.write_table, iter(range(2))
 
     def until_full(*arguments):
         if next(left, None) is None:
@@ -116,12 +131,34 @@ def test_a_swap_refused_halfway_is_explained_and_finished_by_the_next_writer(tmp
         assert values(lake, BY_YEAR) == values(lake, WHOLE) == {2001: 2}
 
 
-def test_removed_input_takes_its_rows_and_model_along(tmp_path):
+def test_an_emptied_folder_fails_and_only_clearing_removes_results_but_never_history(tmp_path):
+    run(tmp_path, "2001,1\n2002,1")
     lake = run(tmp_path, "2001,1")
     (lake.raw / "flows" / "a.csv").unlink()
-    run(tmp_path)
-    assert lake.read(BY_YEAR).empty and lake.read(ACCOUNTING).empty
-    assert not [file for folder in (lake.tables, lake.models) for file in folder.rglob("*") if file.is_file()]
+    with pytest.raises(InputError, match="talent-pipeline clear flows"):
+        run(tmp_path)
+    assert values(lake, BY_YEAR) == {2001: 1} and lake.read_model("copy")["m.txt"] == b"m"
+    clear_steps(lake, [COPY])
+    assert run(tmp_path).read(ACCOUNTING).empty
+    left = [file.name for folder in (lake.tables, lake.models) for file in folder.rglob("*") if file.is_file()]
+    assert sorted(left) == ["1.txt", "2.txt"]
+
+
+@pytest.mark.parametrize("unreadable", ["flows", "part"])
+def test_an_unreadable_folder_is_an_error_and_all_stays(tmp_path, monkeypatch, unreadable):
+    lake = run(tmp_path, "2001,1")
+    (lake.raw / "flows" / "part").mkdir()
+    scandir = os.scandir
+
+    def denied(path):  # the tests may run as root, who can read anything
+        if str(path).endswith(unreadable):
+            raise PermissionError(13, "Permission denied", path)
+        return scandir(path)
+
+    with monkeypatch.context() as patch, pytest.raises(InputError, match=f"{unreadable} cannot be read"):
+        patch.setattr(os, "scandir", denied)
+        run(tmp_path)
+    assert values(lake, BY_YEAR) == {2001: 1}
 
 
 def test_simulated_files_are_never_mixed_with_real_ones(tmp_path):
@@ -132,6 +169,6 @@ def test_simulated_files_are_never_mixed_with_real_ones(tmp_path):
 
 
 def test_a_lake_of_a_later_format_is_refused(tmp_path):
-    (tmp_path / "format.json").write_text('{"format": 2}')
-    with pytest.raises(InputError, match="lake format 2"):
+    (tmp_path / "format.json").write_text('{"format": 3}')
+    with pytest.raises(InputError, match="lake format 3"):
         run(tmp_path)

@@ -92,11 +92,11 @@ def test_min_cell_of_one_hides_nothing(tmp_path):
         pd.testing.assert_frame_equal(query(lake.warehouse, sql), query(lake.restricted, sql), atol=1e-9)
 
 
-def test_results_of_replaced_flows_are_dropped_and_a_stale_log_is_not_replayed(tmp_path):
+def test_results_of_replaced_flows_are_withheld_and_a_stale_log_is_not_replayed(tmp_path):
     lake = build(flow_lake(tmp_path, FLOWS))
     stale = lake.root / "warehouse.duckdb.wal"
     stale.write_bytes(b"left by another program")
     build(flow_lake(tmp_path, [("A", "B", 2010, 9)]), ["flows"])
     assert not stale.exists()
-    assert "R1" not in str(contents(lake.restricted))
-    assert rows(lake.warehouse, "SELECT status FROM pipeline_status WHERE step = 'gains'") == [("not run",)]
+    assert "R1" not in str(contents(lake.warehouse))
+    assert rows(lake.warehouse, "SELECT status FROM pipeline_status WHERE step = 'gains'") == [("out of date",)]
