@@ -8,6 +8,7 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -15,9 +16,10 @@ import pandas as pd
 from benchmarks.flows import lake_with
 from benchmarks.harness import show
 from talent_pipeline.careers.inputs import lake_flows
-from talent_pipeline.lake.engine import connect
+from talent_pipeline.flows.tables import MOVES
+from talent_pipeline.lake.engine import connect, register
 from talent_pipeline.lake.output import Output
-from talent_pipeline.lake.writing import conform
+from talent_pipeline.lake.table import Table
 from talent_pipeline.simulate import careers
 
 HOST = "127.0.0.1"
@@ -39,7 +41,7 @@ def run(data: Path) -> None:
         careers.write(simulated.raw, SIZE, seed=3)
         for label, lake in (("baseball", baseball), ("simulated", simulated)):
             start = time.perf_counter()
-            local = lake_flows(lake)
+            local = in_memory(lake_flows(lake))
             middle = time.perf_counter()
             (lake.root / "pipeline.toml").write_text(SPARK.format(master))
             spread = lake_flows(lake_with(lake.root))
@@ -94,11 +96,19 @@ def standalone_cluster(folder: Path) -> Iterator[str]:
         yield address
 
 
+def in_memory(output: Output) -> Output:
+    """The next run in that lake would replace the file of moves."""
+    return replace(output, tables={**output.tables, MOVES: pd.read_parquet(output.tables[MOVES])})
+
+
 def same_outputs(one: Output, other: Output) -> bool:
     """Whether all tables, the accounting and the rejects are identical."""
     with connect() as connection:
-        tables = all(
-            conform(connection, table, rows).equals(conform(connection, table, other.tables[table]))
-            for table, rows in one.tables.items()
-        )
+
+        def ordered(output: Output, table: Table) -> list[tuple[object, ...]]:
+            register(connection, "given", output.tables[table])
+            columns = "* EXCLUDE (person)" if table is MOVES else "*"  # the engines number people differently
+            return connection.sql(f"SELECT {columns} FROM given ORDER BY ALL").fetchall()
+
+        tables = all(ordered(one, table) == ordered(other, table) for table in one.tables)
     return tables and one.accounting == other.accounting and pd.DataFrame(one.rejects).equals(other.rejects)

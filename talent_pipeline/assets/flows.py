@@ -1,27 +1,42 @@
-"""The `flows` group: careers or ready-made counts to yearly flows between regions."""
+"""The `flows` group: careers to moves, and moves or ready-made counts to yearly flows between regions."""
 
 import dagster as dg
 
 from talent_pipeline.assets.resources import Events, LakeResource
-from talent_pipeline.assets.specs import declare
-from talent_pipeline.flows.tables import FLOWS, PLACES, REGIONS, RESIDENTS, SEGMENT_FLOWS, YEARS
+from talent_pipeline.assets.specs import CAREERS_OR_FLOWS, declare
+from talent_pipeline.flows import tables
+
+SETTINGS = ["flows", "places"]
 
 
 @dg.multi_asset(
     **declare(
-        FLOWS,
-        YEARS,
-        REGIONS,
-        PLACES,
-        RESIDENTS,
-        SEGMENT_FLOWS,
-        deps=["raw/careers", "raw/flows", "raw/regions"],
+        *tables.FROM_CAREERS,
+        tables.RESIDENTS,
+        deps=["raw/careers", "raw/regions"],
         group="flows",
-        settings=["flows", "places"],
+        settings=SETTINGS,
+        fed_by=CAREERS_OR_FLOWS,  # with ready-made flows it is built empty: Dagster skips what follows a skipped asset
+    )
+)
+def career_moves(context: dg.AssetExecutionContext, lake: LakeResource) -> Events:
+    """Resolves places and dates, and derives each person's moves."""
+    from talent_pipeline.careers.inputs import lake_moves
+
+    yield from lake.materialize(context, lake_moves)
+
+
+@dg.multi_asset(
+    **declare(
+        *(tables.FLOWS, tables.YEARS, tables.REGIONS, tables.PLACES, tables.SEGMENT_FLOWS, tables.DUMP_FLOWS),
+        deps=[*tables.FROM_CAREERS, "raw/flows", "raw/regions"],
+        group="flows",
+        settings=SETTINGS,
+        fed_by=CAREERS_OR_FLOWS,
     )
 )
 def talent_flows(context: dg.AssetExecutionContext, lake: LakeResource) -> Events:
-    """Resolves places, derives each person's moves and counts them by year, origin and destination."""
-    from talent_pipeline.careers.inputs import lake_flows
+    """Counts the moves by year, origin and destination, and keeps the counts beside those of earlier dumps."""
+    from talent_pipeline.careers.inputs import archived, lake_counts
 
-    yield from lake.materialize(context, lake_flows)
+    yield from lake.materialize(context, lambda lake: archived(lake, lake_counts(lake)))

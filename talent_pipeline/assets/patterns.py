@@ -4,11 +4,9 @@ import dagster as dg
 
 from talent_pipeline.assets.resources import Events, LakeResource
 from talent_pipeline.assets.specs import declare
-from talent_pipeline.flows.tables import FLOWS, REGIONS, RESIDENTS, SEGMENT_FLOWS, YEARS
+from talent_pipeline.flows.tables import DUMP_FLOWS, FLOWS, REGIONS, RESIDENTS, SEGMENT_FLOWS, YEARS
 from talent_pipeline.lake.output import Output
-from talent_pipeline.lake.stamp import read_stamp
 from talent_pipeline.lake.store import Lake
-from talent_pipeline.lake.versions import digest
 from talent_pipeline.patterns import tables
 
 READS = (FLOWS, YEARS, RESIDENTS, SEGMENT_FLOWS)
@@ -45,17 +43,15 @@ def peers(context: dg.AssetExecutionContext, lake: LakeResource) -> Events:
     yield from lake.materialize(context, build)
 
 
-@dg.multi_asset(**declare(tables.REVISIONS, deps=[FLOWS], group="patterns", settings=["publish"]))
+@dg.multi_asset(**declare(tables.REVISIONS, deps=[DUMP_FLOWS], group="patterns", settings=["publish"]))
 def revised(context: dg.AssetExecutionContext, lake: LakeResource) -> Events:
-    """Past figures that differ from the previous dump's, whose totals are kept as this step's model."""
+    """Past figures that differ from the previous dump's."""
 
     def build(lake: Lake) -> Output:
         from talent_pipeline.patterns.revisions import revise
         from talent_pipeline.publish.suppression import suppress_flows
 
-        _, totals = suppress_flows(lake.read(FLOWS), lake.settings.publish.min_cell)
-        dump = digest([read_stamp(lake, "talent_flows").inputs])
-        table, files = revise(totals.drop(columns="hidden_pairs"), dump, lake.read_history())
-        return Output({tables.REVISIONS: table}, history=files)
+        min_cell = lake.settings.publish.min_cell
+        return Output({tables.REVISIONS: revise(lake.read(DUMP_FLOWS), lambda rows: suppress_flows(rows, min_cell)[1])})
 
     yield from lake.materialize(context, build)

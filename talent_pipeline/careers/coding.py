@@ -9,11 +9,13 @@ import pyarrow as pa
 
 from talent_pipeline.careers.dates import parse_dates
 from talent_pipeline.careers.engine import Engine
-from talent_pipeline.careers.rules import WEIGHT_UNIT, check_region_count, sql_values
+from talent_pipeline.careers.rules import sql_values
 from talent_pipeline.careers.statements import statements
 from talent_pipeline.errors import InputError
+from talent_pipeline.flows.counting import WEIGHT_UNIT
 from talent_pipeline.flows.tables import RESERVED_IDS
 from talent_pipeline.flows.years import DumpDate, dump_date
+from talent_pipeline.lake.versions import digest
 from talent_pipeline.places.resolve import Resolution, resolve
 from talent_pipeline.reading.numbers import parse_numbers
 from talent_pipeline.reading.scan import Loaded
@@ -30,18 +32,19 @@ class Coding:
 
     resolution: Resolution
     date: DumpDate
+    dates_digest: str
     values: dict[str, object]
 
 
 def code_records(engine: Engine, loaded: Loaded, settings: Settings, own_regions: pd.DataFrame | None) -> Coding:
     resolution = put_locations(engine, settings, own_regions)
-    date = put_dates(engine, loaded, settings.flows.as_of)
+    date, dates_digest = put_dates(engine, loaded, settings.flows.as_of)
     if weighted := "weight" in loaded.columns:
         log.info("The careers have a weight column, so the flows are weighted.")
         put_weights(engine, loaded)
     values = sql_values(settings.flows, date, weighted)
     engine.run(statements("jobs", values))
-    return Coding(resolution, date, values)
+    return Coding(resolution, date, dates_digest, values)
 
 
 def distinct(engine: Engine, column: str) -> pd.DataFrame:
@@ -54,7 +57,7 @@ def put_locations(engine: Engine, settings: Settings, own_regions: pd.DataFrame 
     resolution = resolve(found["text"], found["records"], settings.flows.region_level, settings.places, own_regions)
     for table in (resolution.places, resolution.regions):
         table["region_id"] = table["region_id"].replace(RESERVED_IDS)
-    check_region_count(len(resolution.regions), settings.flows)
+    settings.flows.check_region_count(len(resolution.regions))
     placed = resolution.places.dropna(subset="region_id")
     if placed.empty:
         raise InputError(
@@ -63,10 +66,12 @@ def put_locations(engine: Engine, settings: Settings, own_regions: pd.DataFrame 
         )
     region = pd.Index(resolution.regions["region_id"]).get_indexer(placed["region_id"])
     engine.put("locations", pa.table({"location": pa.array(placed["location"]), "region": region.astype(np.int32)}))
+    ids = pa.array(resolution.regions["region_id"], pa.string())
+    engine.put("region_ids", pa.table({"region": np.arange(len(ids), dtype=np.int32), "region_id": ids}))
     return resolution
 
 
-def put_dates(engine: Engine, loaded: Loaded, as_of: str | None) -> DumpDate:
+def put_dates(engine: Engine, loaded: Loaded, as_of: str | None) -> tuple[DumpDate, str]:
     starts, ends = distinct(engine, "start_date"), distinct(engine, "end_date")
     starts, ends = parsed(starts, "start_date", ends, loaded), parsed(ends, "end_date", starts, loaded)
     if starts["month"].isna().all():
@@ -82,7 +87,8 @@ def put_dates(engine: Engine, loaded: Loaded, as_of: str | None) -> DumpDate:
             "unreadable": pa.array(dates["unreadable"], pa.bool_()),
         }
         engine.put(f"{name}s", pa.table(columns))
-    return dump_date(starts.dropna(subset="month"), ends.dropna(subset="month"), as_of)
+    by_month = [dates.groupby("month")["records"].sum().to_dict() for dates in (starts, ends)]
+    return dump_date(starts.dropna(subset="month"), ends.dropna(subset="month"), as_of), digest(by_month)
 
 
 def parsed(found: pd.DataFrame, column: str, other: pd.DataFrame, loaded: Loaded) -> pd.DataFrame:

@@ -1,19 +1,19 @@
-"""Career records to the flow tables."""
+"""Career records to moves."""
 
 import logging
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
-from talent_pipeline.careers.coding import Coding, code_records
+from talent_pipeline.careers.coding import code_records
 from talent_pipeline.careers.engine import Engine
 from talent_pipeline.careers.outcomes import FIRST_MALFORMED, FIRST_REJECT, UNREAD, WORDING, Outcome
-from talent_pipeline.careers.rules import MAX_OVERLAPS, WEIGHT_UNIT
+from talent_pipeline.careers.rules import MAX_OVERLAPS
 from talent_pipeline.careers.statements import statements
 from talent_pipeline.errors import InputError
-from talent_pipeline.flows.tables import FLOWS, PLACES, REGIONS, RESIDENTS, SEGMENT_FLOWS, YEARS
-from talent_pipeline.flows.years import judge_years
+from talent_pipeline.flows import tables
+from talent_pipeline.flows.counting import WEIGHT_UNIT
 from talent_pipeline.lake.output import Output
 from talent_pipeline.reading.scan import Loaded
 from talent_pipeline.settings import Settings
@@ -23,15 +23,18 @@ log = logging.getLogger(__name__)
 WARN_UNPLACED = 0.1  # share of the rows
 
 
-def career_flows(engine: Engine, loaded: Loaded, settings: Settings, own_regions: pd.DataFrame | None = None) -> Output:
+def derive_moves(
+    engine: Engine, loaded: Loaded, settings: Settings, own_regions: pd.DataFrame | None, folder: Path
+) -> Output:
+    """The moves may not fit in memory, and come as a file in `folder`."""
     log.info("Read %s career records. Resolving their places and dates.", f"{loaded.rows:,}")
     coding = code_records(engine, loaded, settings, own_regions)
-    regions, segments = coding.resolution.regions, settings.flows.segments
+    regions, segments = coding.resolution.regions, list(settings.flows.segments)
     source = "`as_of`" if settings.flows.as_of else "the latest start; `as_of` under [flows] overrides it"
     log.info("Deriving moves between %s regions as of %s (%s).", f"{len(regions):,}", coding.date, source)
     engine.run_by_person(
         statements("moves", coding.values) + statements("totals", coding.values),
-        keep=["flow_totals", "resident_totals", "outcome_totals", "rejected", "crowded", *["moves"] * bool(segments)],
+        keep=["moves", "resident_totals", "outcome_totals", "rejected", "crowded"],
     )
     engine.run(statements("results", coding.values))
     refuse_crowded(engine, loaded)
@@ -39,26 +42,19 @@ def career_flows(engine: Engine, loaded: Loaded, settings: Settings, own_regions
     rejects = list_rejects(engine, loaded, counts)
     accounting = account(counts, loaded)
 
-    ids = pa.array(regions["region_id"], pa.string())
-    flows = with_region_ids(engine.fetch("SELECT * FROM flows"), ids)
-    if not len(flows):
-        log.warning("Nobody in these careers moves, so there are no flows.")
-    years = judge_years(flows.select(["year", "flow"]).to_pandas(), settings.flows, coding.date.unfinished_from)
-    tables = {
-        REGIONS: regions,
-        PLACES: coding.resolution.places[PLACES.names],
-        YEARS: years,
-        FLOWS: flows,
-        RESIDENTS: residents(engine, regions, coding.date.horizon // 12),
-    }
-    if segments:
-        tables[SEGMENT_FLOWS] = with_region_ids(segment_flows(engine, coding, segments), ids)
+    engine.save(f"SELECT {tables.MOVES.typed_columns} FROM named_moves", moves := folder / "moves.parquet")
+    dump = str(coding.date), coding.date.unfinished_from, coding.resolution.level, segments, coding.dates_digest
     return Output(
-        tables,
+        {
+            tables.MOVES: moves,
+            tables.CAREER_DUMP: pd.DataFrame([dump], columns=tables.CAREER_DUMP.names),
+            tables.CAREER_REGIONS: regions,
+            tables.CAREER_PLACES: coding.resolution.places[tables.PLACES.names],
+            tables.RESIDENTS: residents(engine, regions, coding.date.horizon // 12),
+        },
         rejects=rejects,
         accounting=accounting,
         input_rows=loaded.rows + loaded.unread,
-        metadata={"as_of": str(coding.date), "region_level": coding.resolution.level, "regions": len(regions)},
     )
 
 
@@ -106,16 +102,10 @@ def account(counts: dict[Outcome, int], loaded: Loaded) -> dict[str, int]:
     return {name: count for name, count in {**accounting, UNREAD: loaded.unread}.items() if count}
 
 
-def with_region_ids(flows: pa.Table, ids: pa.Array) -> pa.Table:
-    for name in ("origin", "destination"):
-        flows = flows.set_column(flows.column_names.index(name), name, ids.take(flows[name]))
-    return flows
-
-
 def residents(engine: Engine, regions: pd.DataFrame, last_year: int) -> pd.DataFrame:
     changes = engine.fetch(f"SELECT * FROM resident_changes WHERE year <= {last_year}").to_pandas()
     if changes.empty:
-        return pd.DataFrame(columns=RESIDENTS.names)
+        return pd.DataFrame(columns=tables.RESIDENTS.names)
     first_year = int(changes["year"].min())
     grid = np.zeros((last_year - first_year + 1, len(regions), 2), np.int64)
     grid[changes["year"] - first_year, changes["region"]] = changes[["residents", "people"]]
@@ -126,12 +116,3 @@ def residents(engine: Engine, regions: pd.DataFrame, last_year: int) -> pd.DataF
     return pd.DataFrame(
         {"year": year + first_year, "region_id": ids, "residents": weight / WEIGHT_UNIT, "people": people}
     )
-
-
-def segment_flows(engine: Engine, coding: Coding, segments: tuple[str, ...]) -> pa.Table:
-    parts = []
-    for number, segment in enumerate(segments):
-        engine.run(statements("segment", {**coding.values, "column": f"segment_{number}"}))
-        part = engine.fetch(f"SELECT * FROM flows_by_segment_{number}")
-        parts.append(part.append_column("segment", pa.repeat(segment, len(part))))
-    return pa.concat_tables(parts)

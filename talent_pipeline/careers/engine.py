@@ -3,24 +3,20 @@
 import logging
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Protocol
 
 import duckdb
 import pyarrow as pa
-from pydantic import ByteSize, TypeAdapter
 
 from talent_pipeline.careers.statements import Statement
-from talent_pipeline.errors import InputError
-from talent_pipeline.lake.engine import connect
+from talent_pipeline.lake.engine import literal
 
 log = logging.getLogger(__name__)
 
 BATCH_ROWS = 500_000
-THREAD_BYTES = 250_000_000
 PRESORTED = re.compile(r"(WINDOW (?:backwards|onwards|so_far) AS \()PARTITION BY .*?((?:ROWS UNBOUNDED PRECEDING)?\))")
 
 
@@ -34,6 +30,9 @@ class Engine(Protocol):
     def run(self, statements: Sequence[Statement]) -> None: ...
 
     def fetch(self, select: str) -> pa.Table: ...
+
+    def save(self, select: str, file: Path) -> None:
+        """Writes the rows to one parquet file, without holding them in memory."""
 
     def run_by_person(self, statements: Sequence[Statement], keep: Sequence[str]) -> None:
         """Runs `statements` with `batch` standing for whole people from `coded`, until all have had their turn.
@@ -57,6 +56,9 @@ class DuckDBEngine:
 
     def fetch(self, select: str) -> pa.Table:
         return self.connection.sql(select).to_arrow_table()
+
+    def save(self, select: str, file: Path) -> None:
+        self.connection.execute(f"COPY ({select}) TO {literal(file)}")
 
     def run_by_person(self, statements: Sequence[Statement], keep: Sequence[str]) -> None:
         """A streamed window uses one thread, so batches run side by side. Their size also bounds each sort."""
@@ -84,17 +86,3 @@ def streamed(select: str) -> str:
     DuckDB would sort again for each of them. It keeps row order through filters and windows that have neither clause.
     """
     return PRESORTED.sub(r"\1\2", select)
-
-
-@contextmanager
-def limited_connection(memory_limit: str, scratch: Path) -> Iterator[duckdb.DuckDBPyConnection]:
-    try:
-        with connect(memory_limit=memory_limit, temp_directory=str(scratch / "spill")) as connection:
-            affordable = max(TypeAdapter(ByteSize).validate_python(memory_limit) // THREAD_BYTES, 1)
-            connection.execute(f"SET threads = least(current_setting('threads'), {affordable})")
-            yield connection
-    except duckdb.OutOfMemoryException as error:
-        raise InputError(
-            f"The careers need more than `memory_limit` = {memory_limit} under [flows], or more free disk to spill to "
-            f"in {scratch.parent}. DuckDB says: {str(error).splitlines()[0]}"
-        ) from None

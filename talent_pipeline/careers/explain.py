@@ -85,7 +85,7 @@ def verdict(spell: Row, names: list[str], shortest: int) -> str:
         text = f"MOVE in {year}: a change of employer inside {region}."
     else:
         text = f"MOVE in {year}: {names[origin]} to {region}."
-    if origin is not None and year != spell["year"]:
+    if origin is not None and year != spell["dated"] // 100:
         text += " It is dated by the short job that began this stay."
     if spell["last_month"] < spell["end_max"]:
         fate = "It has no end, and a later job closes it" if spell["end_max"] == NEVER else "A later job takes over"

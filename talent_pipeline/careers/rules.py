@@ -4,13 +4,12 @@ import re
 from collections.abc import Sequence
 
 from talent_pipeline.careers.outcomes import FIRST_REJECT, Outcome
-from talent_pipeline.errors import InputError
+from talent_pipeline.flows.counting import WEIGHT_UNIT
 from talent_pipeline.flows.settings import FlowsSettings
 from talent_pipeline.flows.years import DumpDate
 from talent_pipeline.lake.engine import literal
 
 NEVER = 32_000  # the end month of an open job; months are SMALLINT
-WEIGHT_UNIT = 1_000_000  # weights are summed as whole millionths, so that the order of adding cannot change a total
 MAX_OVERLAPS = 500  # jobs of one person that outlast a later one
 
 
@@ -30,19 +29,16 @@ def sql_values(settings: FlowsSettings, date: DumpDate, weighted: bool) -> dict[
         "weight": f"CASE WHEN records.weight IS NULL THEN {WEIGHT_UNIT} ELSE weights.units END"
         if weighted
         else WEIGHT_UNIT,
+        **{f"{job}_segments": segment_list(job, len(settings.segments)) for job in ("left_job", "new_job")},
         "weights_join": "LEFT JOIN weights ON weights.text = records.weight" if weighted else "",
     }
+
+
+def segment_list(job: str, count: int) -> str:
+    return f"[{', '.join(f'{job}.segment_{number}' for number in range(count))}]" if count else "NULL"
 
 
 def any_phrase(phrases: Sequence[str]) -> str:
     """A SQL string: a pattern for any of the phrases as whole words, with any punctuation between them."""
     spellings = ["[^a-z]+".join(map(re.escape, phrase.lower().split())) for phrase in phrases if phrase.strip()]
     return literal(f"(^|[^a-z])({'|'.join(spellings)})([^a-z]|$)" if spellings else "a^")
-
-
-def check_region_count(count: int, settings: FlowsSettings) -> None:
-    if count > settings.max_regions:
-        raise InputError(
-            f"The input has {count:,} regions, and the limit is {settings.max_regions:,}. Under [flows] in "
-            "pipeline.toml, choose a coarser region_level, or raise max_regions if you have the memory."
-        )

@@ -14,6 +14,7 @@ from pyspark.sql import SparkSession
 from talent_pipeline.careers.statements import Statement
 from talent_pipeline.errors import InputError
 from talent_pipeline.flows.settings import FlowsSettings
+from talent_pipeline.lake.engine import connect
 
 log = logging.getLogger(__name__)
 
@@ -46,6 +47,11 @@ class SparkEngine:
 
     def fetch(self, select: str) -> pa.Table:
         return self.session.sql(transpiled(select)).toArrow()
+
+    def save(self, select: str, file: Path) -> None:
+        self.run([Statement(file.stem + "_parts", select, "TABLE")])
+        with connect() as connection:
+            connection.read_parquet(str(self.scratch / f"{file.stem}_parts" / "*.parquet")).write_parquet(str(file))
 
     def run_by_person(self, statements: Sequence[Statement], keep: Sequence[str]) -> None:
         """Spark deals people out by itself, so there is one batch."""

@@ -15,10 +15,9 @@ import pandas as pd
 import pyarrow as pa
 from pyspark.sql import SparkSession
 
-from talent_pipeline.careers.engine import limited_connection
 from talent_pipeline.careers.layouts.jobs import load_jobs
 from talent_pipeline.errors import InputError
-from talent_pipeline.lake.engine import literal
+from talent_pipeline.lake.engine import limited_connection, literal
 from talent_pipeline.reading.scan import Loaded
 from talent_pipeline.settings import Settings
 

@@ -7,13 +7,14 @@ from pathlib import Path
 import pandas as pd
 
 from talent_pipeline.careers.coding import code_records, distinct
-from talent_pipeline.careers.engine import DuckDBEngine, limited_connection
+from talent_pipeline.careers.engine import DuckDBEngine
 from talent_pipeline.careers.inputs import own_regions
 from talent_pipeline.careers.layouts.flows import read_flows
 from talent_pipeline.careers.layouts.jobs import job_shape, layout_of, load_jobs
 from talent_pipeline.careers.layouts.regions import read_regions
 from talent_pipeline.careers.outcomes import FIRST_MALFORMED, FIRST_REJECT, WORDING
 from talent_pipeline.errors import InputError
+from talent_pipeline.lake.engine import limited_connection
 from talent_pipeline.lake.store import Lake
 from talent_pipeline.links.contacts import contact_rows
 from talent_pipeline.places.resolve import Resolution, resolve

@@ -5,7 +5,6 @@ import logging
 import numpy as np
 import pandas as pd
 
-from talent_pipeline.careers.rules import check_region_count
 from talent_pipeline.errors import InputError
 from talent_pipeline.flows.settings import FlowsSettings
 from talent_pipeline.flows.tables import FLOWS, PLACES, REGIONS, RESERVED_IDS, YEARS
@@ -23,7 +22,7 @@ def ready_made_flows(rows: Rows, settings: FlowsSettings, own_regions: pd.DataFr
     """Rows of one file that share a cell add up, as when the file is split by sex or age."""
     counts = rows.frame
     written = pd.concat([counts["origin"], counts["destination"]]).value_counts()
-    check_region_count(len(written), settings)
+    settings.check_region_count(len(written))
     refuse_overlapping_files(counts)
     flows = counts.groupby(CELL, as_index=False, sort=False)["flow"].sum()
     if repeats := len(counts) - len(flows):

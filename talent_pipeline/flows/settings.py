@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
+from talent_pipeline.errors import InputError
 from talent_pipeline.section import Section
 
 SIDE_ROLES = (
@@ -64,3 +65,10 @@ class FlowsSettings(Section):
     @property
     def as_written(self) -> bool:
         return self.region_level == "as-is"
+
+    def check_region_count(self, count: int) -> None:
+        if count > self.max_regions:
+            raise InputError(
+                f"The input has {count:,} regions, and the limit is {self.max_regions:,}. Under [flows] in "
+                "pipeline.toml, choose a coarser region_level, or raise max_regions if you have the memory."
+            )

@@ -1,5 +1,7 @@
 """The tables of the `flows` group."""
 
+from dataclasses import replace
+
 from talent_pipeline.lake.table import Column, Table
 
 RESERVED_IDS = {"other": "other (input)"}  # the warehouse pools small flows into the region `other`
@@ -88,3 +90,56 @@ SEGMENT_FLOWS = Table(
     key=("year", "segment", "value", "origin", "destination"),
     access="shared",
 )
+
+DUMP_FLOWS = Table(
+    "dump_flows",
+    "The flows as each dump gave them, for the dumps that were counted under today's regions and rules.",
+    (
+        Column("dump", "VARCHAR", "The dump's name."),
+        Column("dump_order", "INTEGER", "1 is the oldest."),
+        Column("is_latest", "BOOLEAN", "Whether it is the dump that gives `flows`."),
+        YEAR,
+        replace(ORIGIN, meaning="The region left. Null if only the destination's inflow was kept, as in release 0.1."),
+        replace(DESTINATION, meaning="The region reached. Null if only the origin's outflow was kept."),
+        *COUNTS,
+    ),
+    key=("dump_order", "year", "origin", "destination"),
+)
+
+MOVES = Table(
+    "moves",
+    "One row for each change of region, or of employer inside a region. Empty for ready-made flows.",
+    (
+        Column("person_id", "VARCHAR", "Who moved."),
+        Column("person", "BIGINT", "A number for that person, within this dump."),
+        YEAR,
+        Column("month", "INTEGER", "1 to 12; null if the date is a bare year."),
+        ORIGIN,
+        DESTINATION,
+        Column("from_employer", "VARCHAR", "The employer in the job left, as written."),
+        Column("to_employer", "VARCHAR", "The employer in the job moved to."),
+        Column("from_title", "VARCHAR", "The title in the job left."),
+        Column("to_title", "VARCHAR", "The title in the job moved to."),
+        Column("from_segments", "VARCHAR[]", "The job left: its values of career_dump.segments, in that order."),
+        Column("to_segments", "VARCHAR[]", "The same for the job moved to."),
+        Column("weight", "DOUBLE", "What the move adds to a flow; 1 without weights."),
+        Column("is_return", "BOOLEAN", "Whether it leads back to a region that the person had left."),
+        Column("is_first", "BOOLEAN", "Whether it is the person's first move of the year."),
+    ),
+    access="personal",
+)
+
+CAREER_DUMP = Table(
+    "career_dump",
+    "One row on how the careers were read. Empty for ready-made flows.",
+    (
+        Column("as_of", "VARCHAR", "The month of the dump, such as 2016-06."),
+        Column("unfinished_from", "INTEGER", "The first year that it does not cover to its end."),
+        Column("region_level", "VARCHAR", "The level that was used."),
+        Column("segments", "VARCHAR[]", "The names of the segments."),
+        Column("dates_digest", "VARCHAR", "A digest of the jobs' dates, which is the same however the file is saved."),
+    ),
+)
+CAREER_REGIONS = Table("career_regions", "`regions`, as the careers give them.", REGIONS.columns, REGIONS.key)
+CAREER_PLACES = Table("career_places", "`places`, as the careers give them.", PLACES.columns, PLACES.key)
+FROM_CAREERS = (MOVES, CAREER_DUMP, CAREER_REGIONS, CAREER_PLACES)

@@ -1,6 +1,16 @@
 """In-memory DuckDB, where all SQL runs."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
 import duckdb
+from pydantic import ByteSize, TypeAdapter
+
+from talent_pipeline.errors import InputError
+from talent_pipeline.lake.table import Stored
+
+THREAD_BYTES = 250_000_000
 
 
 def connect(**config: str) -> duckdb.DuckDBPyConnection:
@@ -11,6 +21,24 @@ def connect(**config: str) -> duckdb.DuckDBPyConnection:
     connection = duckdb.connect(config={"autoinstall_known_extensions": "false", "temp_directory": "", **config})
     connection.execute("SET enable_progress_bar = false")
     return connection
+
+
+@contextmanager
+def limited_connection(memory_limit: str, scratch: Path) -> Iterator[duckdb.DuckDBPyConnection]:
+    try:
+        with connect(memory_limit=memory_limit, temp_directory=str(scratch / "spill")) as connection:
+            affordable = max(TypeAdapter(ByteSize).validate_python(memory_limit) // THREAD_BYTES, 1)
+            connection.execute(f"SET threads = least(current_setting('threads'), {affordable})")
+            yield connection
+    except duckdb.OutOfMemoryException as error:
+        raise InputError(
+            f"The careers need more than `memory_limit` = {memory_limit} under [flows], or more free disk to spill to "
+            f"in {scratch.parent}. DuckDB says: {str(error).splitlines()[0]}"
+        ) from None
+
+
+def register(connection: duckdb.DuckDBPyConnection, name: str, rows: Stored) -> None:
+    connection.register(name, connection.read_parquet(str(rows)) if isinstance(rows, Path) else rows)
 
 
 def literal(text: object) -> str:

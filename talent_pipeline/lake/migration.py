@@ -3,8 +3,10 @@
 import json
 from pathlib import Path
 
+import pandas as pd
 import yaml
 
+from talent_pipeline.lake.dumps import Dump
 from talent_pipeline.lake.transaction import Transaction, transaction
 from talent_pipeline.lake.versions import files_version
 
@@ -19,13 +21,41 @@ def stored_format(root: Path) -> int | None:
 
 def migrate(root: Path) -> None:
     """Tables and models stay as they are. A column added since reads as null until its table is built again."""
-    if (found := stored_format(root)) == FORMAT:
+    found, history = stored_format(root), root / "models" / "previous_dump"
+    if found == FORMAT and not (history / "current.parquet").exists():  # a restored backup can bring that at any time
         return
     with transaction(root) as change:
+        convert_totals(change, history)
         if found == 1:
+            keep_flows(change, root, history)
             convert_stamps(change, root)
             convert_instance(change, root / "state" / "dagster" / "dagster.yaml")
         change.stage(root / "format.json").write_text(json.dumps({"format": FORMAT}) + "\n", encoding="utf-8")
+
+
+def convert_totals(change: Transaction, history: Path) -> None:
+    """Format 1 kept each region's published inflow and outflow, for its last two dumps."""
+    digests = [file.read_text(encoding="utf-8") for file in history.glob("dump.txt")]
+    for number, name, marks in ((-1, "previous.parquet", []), (0, "current.parquet", digests)):
+        if (history / name).exists():
+            totals = pd.read_parquet(history / name)
+            region, inward = totals["region_id"], totals["measure"] == "inflow"
+            ends = {"origin": region.mask(inward), "destination": region.where(inward)}
+            stage_dump(change, history, Dump(number, "", marks, totals[["year"]].assign(**ends, flow=totals["total"])))
+    change.remove(*(history / name for name in ("previous.parquet", "current.parquet", "dump.txt", "manifest.json")))
+
+
+def keep_flows(change: Transaction, root: Path, history: Path) -> None:
+    """The stored flows are the last dump in full, and take the place of its totals."""
+    if files := sorted((root / "tables" / "flows").glob("*.parquet")):
+        stamp = root / "state" / "stamps" / "talent_flows.json"
+        marks = [json.loads(stamp.read_bytes()).get("raw", "")] if stamp.exists() else []
+        stage_dump(change, history, Dump(0, "", marks, pd.concat(map(pd.read_parquet, files), ignore_index=True)))
+
+
+def stage_dump(change: Transaction, history: Path, dump: Dump) -> None:
+    for name, content in dump.file().items():
+        change.stage(history / name).write_bytes(content)
 
 
 def convert_stamps(change: Transaction, root: Path) -> None:

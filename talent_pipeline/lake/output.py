@@ -4,21 +4,22 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from talent_pipeline.lake.table import Rows, Table
+from talent_pipeline.lake.table import Rows, Stored, Table
 
 
 @dataclass
 class Output:
     """Results that are stored together or not at all.
 
-    tables: rows for each declared table. A table that is left out is written empty.
+    tables: rows for each declared table. A table that is left out is written empty. A parquet file in the lake's
+        state/ is moved into place as it is: only its columns are checked.
     model: file name -> content, saved under models/ with a manifest.
     rejects: file, line, reason. accounting: outcome -> rows, which must add up to `input_rows` when that is given.
     history: file name -> content, added to what cannot be rebuilt from raw/. No run deletes these files.
     metadata: numbers and short texts for Dagster's UI, which has no login: nothing that the warehouse would hide.
     """
 
-    tables: Mapping[Table, Rows]
+    tables: Mapping[Table, Stored]
     model: Mapping[str, bytes] = field(default_factory=dict)
     rejects: Rows | None = None
     accounting: Mapping[str, int] = field(default_factory=dict)

@@ -1,12 +1,14 @@
 """How a table is declared. Its parquet schema, checks, comments and place in the databases follow from this."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal, TypeAlias
 
 import pandas as pd
 import pyarrow as pa
 
 Rows: TypeAlias = pd.DataFrame | pa.Table
+Stored: TypeAlias = Rows | Path  # a parquet file, for rows that may not fit in memory
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,7 @@
 """Checking a table against its declaration, and staging its parquet files."""
 
+from pathlib import Path
+
 import duckdb
 import pandas as pd
 import pyarrow as pa
@@ -38,6 +40,15 @@ def conform(connection: duckdb.DuckDBPyConnection, table: Table, rows: Rows) -> 
         if pa.types.is_floating(column.type) and pc.any(pc.is_inf(column)).as_py():
             raise FailedCheck(f"{table.name}.{name} holds an infinite number.")
     return typed
+
+
+def stage_file(
+    change: Transaction, lake: Lake, connection: duckdb.DuckDBPyConnection, table: Table, file: Path
+) -> None:
+    given, declared = connection.read_parquet(str(file)), connection.sql(table.empty_sql)
+    if (given.columns, given.types) != (declared.columns, declared.types):
+        raise FailedCheck(f"{table.name} has columns {given.columns} of {given.types}, not those that it declares.")
+    file.replace(change.stage(lake.tables / f"{table.name}.parquet"))
 
 
 def stage_table(change: Transaction, lake: Lake, table: Table, rows: pa.Table) -> None:

@@ -1,28 +1,32 @@
 """What a new dump changed in the figures of past years."""
 
-import io
-from collections.abc import Mapping
+from collections.abc import Callable
 
 import pandas as pd
 
 KEY = ["year", "region_id", "measure"]
 
 
-def revise(totals: pd.DataFrame, dump: str, saved: Mapping[str, bytes]) -> tuple[pd.DataFrame, dict[str, bytes]]:
-    """The revisions table, and the files to save for the next call.
+def revise(dump_flows: pd.DataFrame, published_totals: Callable[[pd.DataFrame], pd.DataFrame]) -> pd.DataFrame:
+    """The last dump against the one before it, in the years that both cover.
 
-    `totals` has KEY and `total`, null where hidden. `dump` identifies the raw files, so a rerun on the same dump,
-    or a backfill of it in pieces, is still compared with the dump before.
+    `published_totals` takes flows to KEY and `total`, which is null where hidden.
     """
-    previous = saved.get("previous.parquet" if saved.get("dump.txt") == dump.encode() else "current.parquet")
-    files = {"dump.txt": dump.encode(), "current.parquet": totals.to_parquet(index=False)}
-    if previous is None:
-        return pd.DataFrame(), files
-    before = pd.read_parquet(io.BytesIO(previous))
+
+    def totals(flows: pd.DataFrame) -> pd.DataFrame:
+        if flows[["origin", "destination"]].notna().all(axis=None):
+            return published_totals(flows.reset_index(drop=True))
+        measure = flows["origin"].isna().map({True: "inflow", False: "outflow"})
+        return flows.assign(region_id=flows["origin"].fillna(flows["destination"]), measure=measure, total=flows.flow)
+
+    dumps = [flows for _, flows in dump_flows.groupby("dump_order")][-2:]
+    if len(dumps) < 2 or not dumps[1]["is_latest"].all():
+        return pd.DataFrame()
+    before, after = map(totals, dumps)
     sides = [
         frame[frame["year"].isin(other["year"])].set_index(KEY)["total"]
-        for frame, other in ((before, totals), (totals, before))
+        for frame, other in ((before, after), (after, before))
     ]
     old, new = (side.reindex(sides[0].index.union(sides[1].index), fill_value=0) for side in sides)
     table = pd.DataFrame({"previous": old, "current": new, "change": new - old}).reset_index()
-    return table[table["change"].abs() > 1e-9], {**files, "previous.parquet": previous}
+    return table[table["change"].abs() > 1e-9]

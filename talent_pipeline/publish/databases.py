@@ -59,12 +59,17 @@ def build_databases(lake: Lake, steps: Sequence[Step], status: pd.DataFrame) -> 
         change.remove(*(Path(f"{database}.wal") for database in (lake.restricted, lake.warehouse)))  # else replayed
         stage_receipt(change, lake, "published", edition(lake, steps, status))
 
+        connection.register("status", status)
         connection.execute("BEGIN")
         for table in tables:
-            stored = table is STATUS or lake.files(table)
-            if stored:
-                connection.register("stored", status if table is STATUS else lake.read_arrow(table))
-            create(connection, "restricted", table, "FROM stored" if stored else f"FROM ({table.empty_sql})", simulated)
+            source = table.empty_sql  # a column declared since the files were written is null
+            if table is STATUS:
+                source = "FROM status"
+            elif files := ", ".join(map(literal, lake.files(table))):
+                source += (
+                    f" UNION ALL BY NAME FROM read_parquet([{files}], union_by_name = true, hive_partitioning = 0)"
+                )
+            create(connection, "restricted", table, f"FROM ({source})", simulated)
         name_regions(connection, "restricted", tables)
         connection.execute("COMMIT; USE memory; SET search_path = 'memory.main,restricted.main'")
         for table in withheld:  # the queries below find this empty table first

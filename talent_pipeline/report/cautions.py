@@ -23,7 +23,9 @@ def flow_cautions(warehouse: Warehouse) -> list[str]:
 
 
 def unusable_input(warehouse: Warehouse) -> str:
-    rows = warehouse.rows("SELECT outcome, rows FROM accounting WHERE step = 'talent_flows' ORDER BY rows DESC")
+    rows = warehouse.rows(
+        "SELECT outcome, rows FROM accounting WHERE step IN ('career_moves', 'talent_flows') ORDER BY rows DESC"
+    )
     lost = rows[~rows["outcome"].isin(UNDERSTOOD) & (rows["rows"].fillna(1) > 0)]
     total, counted = rows["rows"].sum(), lost.dropna()
     if lost.empty:

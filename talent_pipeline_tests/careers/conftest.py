@@ -12,7 +12,7 @@ class Result:
     def __init__(self, lake):
         self.lake = lake
         output = lake_flows(lake)
-        self.tables = {t: r if isinstance(r, pd.DataFrame) else r.to_pandas() for t, r in output.tables.items()}
+        self.tables = {t: r if isinstance(r, pd.DataFrame) else pd.read_parquet(r) for t, r in output.tables.items()}
         self.accounting, self.rejects, self.metadata = output.accounting, output.rejects, output.metadata
         assert output.input_rows in (None, sum(self.accounting.values()))
 

@@ -5,7 +5,7 @@ import pytest
 from talent_pipeline.careers.engine import DuckDBEngine
 from talent_pipeline.careers.explain import explain
 from talent_pipeline.errors import InputError
-from talent_pipeline.flows.tables import FLOWS, PLACES, RESIDENTS, SEGMENT_FLOWS
+from talent_pipeline.flows.tables import FLOWS, MOVES, PLACES, RESIDENTS, SEGMENT_FLOWS
 
 HEADER = "person_id,location,employer,start_date,end_date,title"
 
@@ -194,3 +194,18 @@ def test_explain(flows_of):
     ]
     with pytest.raises(InputError, match="Nobody"):
         explain(lake, "' OR '1' = '1")
+
+
+def test_each_move_is_a_row_with_both_jobs(flows_of):
+    text = """person_id,location,start_date,end_date,employer,title,team
+    p,X,2010-02,2012-02,A,Clerk,red
+    p,Y,2012-03,2014-12,B,Lead,blue
+    p,X,2015,,C,Chief,red"""
+    moves = flows_of(text, segments=["team"]).tables[MOVES].sort_values("year")
+    columns = ["year", "origin", "destination", "from_employer", "to_employer", "from_title", "to_title", "is_return"]
+    assert moves[columns].to_numpy().tolist() == [
+        [2012, "X", "Y", "A", "B", "Clerk", "Lead", False],
+        [2015, "Y", "X", "B", "C", "Lead", "Chief", True],
+    ]
+    assert moves["month"].fillna(0).tolist() == [3, 0]
+    assert [list(values) for values in moves["from_segments"]] == [["red"], ["blue"]]

@@ -59,7 +59,7 @@ neighbours AS (
     WINDOW backwards AS (PARTITION BY person ORDER BY rank_month DESC, end_max DESC, record DESC)
 )
 SELECT
-    person, record, region, employer, weight, start_min, end_min, end_max, rank_month, is_long, age,
+    person, record, region, employer, weight, start_min, start_max, end_min, end_max, rank_month, is_long, age,
     last_value(CASE WHEN is_latest THEN $never ELSE next_cutoff END IGNORE NULLS) OVER so_far AS cutoff,
     CASE WHEN is_latest THEN $never ELSE next_start END AS next_start,
     NOT is_latest AND CASE
@@ -92,21 +92,26 @@ FROM covered
 WHERE covered_max < least(end_min, next_start - 1, $horizon)
     AND (in_open_job IS NULL OR NOT in_open_job AND end_max < $never);
 
--- A spell is an unbroken time as the main job. `turn` orders a person's spells.
+-- A spell is an unbroken time as the main job. `turn` orders a person's spells. `dated` is its start, as
+-- 201903, or 201900 for a bare year.
 CREATE VIEW spells AS
 WITH spans AS (
     SELECT
         person, -cast(age AS BIGINT) * $never AS turn, record, region, employer, weight,
-        start_min // 12 AS year, start_min AS first_month, end_max, cutoff
+        cast(start_min AS INTEGER) // 12 * 100
+            + CASE WHEN start_min = start_max THEN start_min % 12 + 1 ELSE 0 END AS dated,
+        start_min AS first_month, end_max, cutoff
     FROM careers
     UNION ALL
     SELECT
         person, -cast(age AS BIGINT) * $never + covered_max, record, region, employer, weight,
-        covered_max // 12, covered_min + 1, end_max, cutoff
+        cast(covered_max AS INTEGER) // 12 * 100
+            + CASE WHEN covered_min = covered_max THEN covered_max % 12 + 1 ELSE 0 END,
+        covered_min + 1, end_max, cutoff
     FROM resumptions
 )
 SELECT
-    person, turn, record, region, employer, weight, year, first_month,
+    person, turn, record, region, employer, weight, dated, first_month,
     CASE WHEN end_max <= cutoff + 1 THEN end_max ELSE cutoff END AS last_month
 FROM spans
 ORDER BY person, turn;
@@ -126,9 +131,9 @@ runs AS (
     SELECT
         person, turn, record, region, employer, weight, last_month,
         last_value(CASE WHEN opens_stay THEN first_month END IGNORE NULLS) OVER so_far AS stay_month,
-        last_value(CASE WHEN opens_stay THEN year END IGNORE NULLS) OVER so_far AS stay_year,
+        last_value(CASE WHEN opens_stay THEN dated END IGNORE NULLS) OVER so_far AS stay_date,
         last_value(CASE WHEN opens_stay OR opens_post THEN first_month END IGNORE NULLS) OVER so_far AS post_month,
-        last_value(CASE WHEN opens_stay OR opens_post THEN year END IGNORE NULLS) OVER so_far AS post_year
+        last_value(CASE WHEN opens_stay OR opens_post THEN dated END IGNORE NULLS) OVER so_far AS post_date
     FROM breaks
     WINDOW so_far AS (PARTITION BY person ORDER BY turn ROWS UNBOUNDED PRECEDING)
 ),
@@ -139,23 +144,31 @@ long_stays AS (
     WINDOW onwards AS (PARTITION BY person ORDER BY turn)
 ),
 long_posts AS (
-    SELECT *, CASE WHEN arrives THEN stay_year ELSE post_year END AS year
+    SELECT *, CASE WHEN arrives THEN stay_date ELSE post_date END AS dated
     FROM long_stays
     WHERE arrives OR last_month - post_month + 1 >= $min_stay OR last_month > $horizon
 )
 SELECT
-    person, turn, record, region, weight, year,
+    person, turn, record, region, weight, dated // 100 AS year, nullif(dated % 100, 0) AS month,
+    lag(record) OVER onwards AS left_record,
     CASE WHEN lag(person) OVER onwards = person AND (arrives OR lag(employer) OVER onwards <> employer)
         THEN lag(region) OVER onwards
     END AS origin,
-    CASE WHEN lead(person) OVER onwards = person THEN lead(year) OVER onwards ELSE last_month // 12 END AS last_year
+    CASE WHEN lead(person) OVER onwards = person THEN lead(dated) OVER onwards // 100 ELSE last_month // 12 END
+        AS last_year
 FROM long_posts
 WINDOW onwards AS (PARTITION BY person ORDER BY turn);
 
-CREATE VIEW moves AS
+CREATE TABLE changes AS
 SELECT
-    person, turn, record, year, origin, region AS destination, weight,
+    person, turn, record, left_record, year, month, origin, region AS destination, weight,
     lag(person) OVER onwards IS DISTINCT FROM person OR lag(year) OVER onwards <> year AS is_first
 FROM posts
 WHERE origin IS NOT NULL
 WINDOW onwards AS (PARTITION BY person ORDER BY turn);
+
+CREATE VIEW moves AS
+SELECT changes.*, origin <> destination AND coalesce(first_left < turn, false) AS is_return
+FROM changes
+LEFT JOIN (SELECT person, origin AS destination, min(turn) AS first_left FROM changes GROUP BY person, origin) AS earlier
+    USING (person, destination);

@@ -1,13 +1,17 @@
--- The batches' totals, added up.
+-- The batches' moves with their texts, and their totals added up.
 
-CREATE VIEW flows AS
+CREATE VIEW named_moves AS
 SELECT
-    year, origin, destination,
-    cast(sum(flow) AS DOUBLE) / $weight_unit AS flow,
-    cast(sum(people) AS BIGINT) AS people,
-    cast(sum(first_moves) AS BIGINT) AS first_moves
-FROM flow_totals
-GROUP BY year, origin, destination;
+    new_job.person_id, person, year, month, origins.region_id AS origin, destinations.region_id AS destination,
+    left_job.employer AS from_employer, new_job.employer AS to_employer,
+    left_job.title AS from_title, new_job.title AS to_title,
+    $left_job_segments AS from_segments, $new_job_segments AS to_segments,
+    cast(moves.weight AS DOUBLE) / $weight_unit AS weight, is_return, is_first
+FROM moves
+JOIN records AS new_job ON new_job.record = moves.record
+JOIN records AS left_job ON left_job.record = moves.left_record
+JOIN region_ids AS origins ON origins.region = moves.origin
+JOIN region_ids AS destinations ON destinations.region = moves.destination;
 
 CREATE VIEW resident_changes AS
 SELECT region, year, cast(sum(residents) AS BIGINT) AS residents, cast(sum(people) AS BIGINT) AS people

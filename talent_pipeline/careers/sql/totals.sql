@@ -1,14 +1,5 @@
 -- What is counted for each batch. No person is in two batches, so the batches' totals add up.
 
-CREATE VIEW flow_totals AS
-SELECT
-    year, origin, destination,
-    cast(sum(weight) AS BIGINT) AS flow,
-    count(DISTINCT person) AS people,
-    count(CASE WHEN is_first THEN 1 END) AS first_moves
-FROM moves
-GROUP BY year, origin, destination;
-
 -- People who are in the region at the start of each year after `year`, up to `last_year`.
 CREATE VIEW resident_totals AS
 SELECT region, year, last_year, cast(sum(weight) AS BIGINT) AS residents, count(*) AS people

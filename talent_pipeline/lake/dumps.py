@@ -1,0 +1,42 @@
+"""The files that keep each dump's counts: parquet, with what identifies the dump in its metadata."""
+
+import io
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import pandas as pd
+
+PREFIX = "dump_"
+
+
+@dataclass
+class Dump:
+    """One delivery, counted under one set of rules.
+
+    number: its place among the deliveries. Those that a lake of format 1 kept have 0 and -1.
+    basis: a digest of the settings that say what a region and a move are; empty if unknown.
+    marks: digests that tell this delivery when it is met again.
+    flows: the columns of `flows`. Where only totals were kept, the other end is null, as is a hidden total.
+    recipe, dates: digests of all settings and code, and of the careers' dates.
+    """
+
+    number: int
+    basis: str
+    marks: list[str]
+    flows: pd.DataFrame
+    recipe: str = ""
+    dates: str = ""
+
+    def file(self) -> dict[str, bytes]:
+        flows = self.flows.copy(deep=False)
+        flows.attrs = {name: value for name, value in vars(self).items() if name != "flows"}
+        return {f"{PREFIX}{self.number}_{self.basis}.parquet": flows.to_parquet(index=False, compression="zstd")}
+
+
+def read_dumps(history: Mapping[str, bytes]) -> list[Dump]:
+    """Oldest first."""
+    dumps = []
+    for flows in (pd.read_parquet(io.BytesIO(file)) for name, file in history.items() if name.startswith(PREFIX)):
+        about, flows.attrs = flows.attrs, {}
+        dumps.append(Dump(flows=flows, **about))
+    return sorted(dumps, key=lambda dump: (dump.number, dump.basis))

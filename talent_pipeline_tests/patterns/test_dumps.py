@@ -1,0 +1,56 @@
+"""Every dump's counts are kept, and only a new delivery is a new dump."""
+
+import shutil
+
+import pandas as pd
+import pytest
+
+from talent_pipeline.flows.tables import DUMP_FLOWS
+from talent_pipeline.lake.store import Lake
+from talent_pipeline.patterns.tables import REVISIONS
+from talent_pipeline_tests.lakes import flow_lake, materialize
+
+SETTINGS = '[publish]\nmin_cell = 1\n[flows]\nregion_level = "as-is"\n'
+REVISED = [[2012, "X", "outflow", 2, 3], [2012, "Y", "inflow", 2, 3]]
+
+
+def deliver(lake, movers, separator=",", settings=""):
+    lake.create()
+    jobs = [f"p{n},{job}" for n in range(movers) for job in ("X,2010-01", "Y,2012-01")]
+    text = "\n".join(["person_id,location,start_date", *jobs])
+    (lake.raw / "careers" / "jobs.csv").write_text(text.replace(",", separator))
+    lake.settings_file.write_text(SETTINGS + settings)
+    materialize(lake, "moves", "flows")
+
+
+def revisions(lake):
+    materialize(lake, "revisions")
+    return lake.read(REVISIONS).drop(columns="change").to_numpy().tolist()
+
+
+def test_only_a_new_delivery_is_a_new_dump_and_a_backup_restores_all(tmp_path):
+    lake = Lake(tmp_path / "lake")
+    for movers in (1, 2, 3):
+        deliver(lake, movers)
+    assert revisions(lake) == REVISED
+    deliver(lake, 3, separator=";", settings="min_stay_months = 3")
+    assert revisions(lake) == []  # counted another way
+    deliver(lake, 3, separator="\t")
+
+    restored = Lake(tmp_path / "restored")
+    shutil.copytree(lake.history, restored.history)
+    deliver(restored, 3)
+    assert revisions(restored) == REVISED
+    assert restored.read(DUMP_FLOWS)[["dump_order", "flow"]].to_numpy().tolist() == [[1, 1], [2, 2], [3, 3]]
+
+
+@pytest.mark.parametrize(("previous", "current"), [(2, 3), (1, 2)], ids=["the same dump", "a new dump"])
+def test_a_backup_of_format_1_gives_revisions(tmp_path, previous, current):
+    lake = flow_lake(tmp_path, [("X", "Y", 2012, 3)], SETTINGS)
+    lake.history.mkdir()
+    (lake.history / "dump.txt").write_text("of files that were saved again since")
+    for name, total in (("previous", previous), ("current", current)):
+        totals = {"year": 2012, "region_id": ["X", "Y"], "measure": ["outflow", "inflow"], "total": float(total)}
+        pd.DataFrame(totals).to_parquet(lake.history / f"{name}.parquet")
+    materialize(lake, "moves", "flows")
+    assert revisions(lake) == REVISED
