@@ -16,5 +16,5 @@ def test_a_bare_town_is_looked_up_in_the_rows_country(tmp_path, level, path):
     lake.create()
     (lake.raw / "careers" / "jobs.csv").write_text(JOBS)
     lake.settings_file.write_text(f'[flows]\nregion_level = "{level}"')
-    flows = lake_flows(lake).tables[FLOWS].sort_by("year").to_pydict()
+    flows = lake_flows(lake).tables[FLOWS].sort_values("year").to_dict("list")
     assert (flows["origin"], flows["destination"]) == (path[:-1], path[1:])
