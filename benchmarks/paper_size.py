@@ -3,7 +3,7 @@
 import tempfile
 from pathlib import Path
 
-from benchmarks.forecast_speed import alone, literal_epoch
+from benchmarks.forecast import alone, literal_epoch
 from benchmarks.harness import measured_run, show, simulate
 
 RECORDS = 5_000_000  # which the simulator spreads over 1,200 regions and 22 years

@@ -1,6 +1,8 @@
-"""The `forecast` group."""
+"""The `forecast` group: one asset for each model, and `forecast`, which chooses among them."""
 
 import logging
+from collections.abc import Callable
+from typing import Any
 
 import dagster as dg
 
@@ -11,69 +13,91 @@ from talent_pipeline.forecast import tables
 from talent_pipeline.forecast.panel import Panel, read_panel
 from talent_pipeline.lake.output import Output
 from talent_pipeline.lake.store import Lake
+from talent_pipeline.lake.table import Table
+from talent_pipeline.patterns.tables import REGION_YEARS
 
 log = logging.getLogger(__name__)
 
-READS = (FLOWS, YEARS, REGIONS)
-PUBLISHED = (tables.FORECASTS, tables.REGION_FORECASTS, tables.SCORES, tables.CHOICES)
+MODELS = ("naive", "pooled", "cnn_rnn")
+BASELINES = {"lasso": "lasso", "svr": "svr", "autoencoders": "autoencoder"}  # name in the scores: asset
+COMPARED = {"naive": "naive", "pooled": "pooled", **BASELINES}
 
 
-@dg.multi_asset(**declare(*PUBLISHED, "forecast_model", deps=READS, group="forecast", settings=["forecast"]))
+def on_flows(*outputs: Table | str, deps: tuple[Table | str, ...] = (), study: bool = False) -> dict[str, Any]:
+    return declare(*outputs, deps=[FLOWS, YEARS, REGIONS, *deps], group="forecast", settings=["forecast"], study=study)
+
+
+def on_panel(work: Callable[[Panel, Lake], Output], patterns: bool = False) -> Callable[[Lake], Output]:
+    def build(lake: Lake) -> Output:
+        panel = read_panel(lake, patterns)
+        if len(panel.years) >= 2:
+            return work(panel, lake)
+        reason = f"A forecast needs 2 complete years with moves between regions, and the flows have {len(panel.years)}."
+        log.warning("%s The forecast tables are empty.", reason)
+        return Output({}, metadata={"no forecast": reason})
+
+    return build
+
+
+def model_asset(name: str, description: str, patterns: bool = False) -> dg.AssetsDefinition:
+    """A model's weights and backtest. A baseline is tuned too, which is too slow for the yearly run."""
+    key, study = f"{BASELINES.get(name, name)}_model", name in BASELINES
+
+    def train(panel: Panel, lake: Lake) -> Output:
+        from talent_pipeline.forecast.results import train_model
+        from talent_pipeline.forecast.studies import tune_model
+
+        return (tune_model if study else train_model)(name, panel, lake.settings.forecast, lake.settings.seed)
+
+    @dg.multi_asset(name=key, description=description, **on_flows(key, deps=(REGION_YEARS,) * patterns, study=study))
+    def model(context: dg.AssetExecutionContext, lake: LakeResource) -> Events:
+        yield from lake.materialize(context, on_panel(train, patterns))
+
+    return model
+
+
+naive_model = model_asset("naive", "Same as last year.")
+cnn_rnn_model = model_asset("cnn_rnn", "The flow paper's network: row and column kernels, then a GRU.")
+pooled_model = model_asset("pooled", "One model for all pairs, which also reads the regions' patterns.", patterns=True)
+lasso_model = model_asset("lasso", "The flow paper's LASSO, one for each pair.")
+svr_model = model_asset("svr", "The flow paper's support vector regression, one for each pair.")
+autoencoder_model = model_asset("autoencoders", "The flow paper's stacked autoencoders.")
+
+
+@dg.multi_asset(**on_flows(*tables.PUBLISHED_TABLES, "forecast_model", deps=tuple(f"{m}_model" for m in MODELS)))
 def forecast(context: dg.AssetExecutionContext, lake: LakeResource) -> Events:
     """Flows of the coming years with 80% intervals, by the model that did best on earlier years."""
 
-    def build(lake: Lake) -> Output:
-        panel = read_panel(lake)
-        if len(panel.years) < 2:
-            return too_short(panel)
-        from talent_pipeline.forecast.competition import compete
-        from talent_pipeline.forecast.summary import summarise
+    def build(panel: Panel, lake: Lake) -> Output:
+        from talent_pipeline.forecast.results import publish
 
-        result = compete(panel, lake.settings.forecast, lake.settings.seed)
-        rows = (*result.forecaster.forecast(panel), result.scores, result.choices)
-        return Output(
-            dict(zip(PUBLISHED, rows, strict=True)), model=result.forecaster.save(), metadata=summarise(result)
-        )
+        return publish(panel, {name: lake.read_model(name) for name in MODELS}, lake.settings.forecast)
 
-    yield from lake.materialize(context, build)
+    yield from lake.materialize(context, on_panel(build))
 
 
 @dg.multi_asset(
-    **declare(tables.PAPER_SCORES, tables.TUNING, deps=READS, group="forecast", settings=["forecast"], study=True)
+    **on_flows(tables.PAPER_SCORES, tables.TUNING, deps=tuple(f"{m}_model" for m in COMPARED.values()), study=True)
 )
 def forecast_comparison(context: dg.AssetExecutionContext, lake: LakeResource) -> Events:
     """The flow paper's baselines and variants, each tuned on earlier years."""
 
-    def build(lake: Lake) -> Output:
-        panel = read_panel(lake)
-        if len(panel.years) < 2:
-            return too_short(panel)
+    def build(panel: Panel, lake: Lake) -> Output:
         from talent_pipeline.forecast.studies import compare_models
 
-        tuned, tried = compare_models(panel, lake.settings.forecast, lake.settings.seed)
-        return Output({tables.PAPER_SCORES: tuned, tables.TUNING: tried})
+        files = {name: lake.read_model(folder) for name, folder in COMPARED.items()}
+        return compare_models(panel, files, lake.settings.forecast, lake.settings.seed)
 
-    yield from lake.materialize(context, build)
+    yield from lake.materialize(context, on_panel(build))
 
 
-@dg.multi_asset(**declare(tables.HISTORY_SCORES, deps=READS, group="forecast", settings=["forecast"], study=True))
+@dg.multi_asset(**on_flows(tables.HISTORY_SCORES, study=True))
 def forecast_history(context: dg.AssetExecutionContext, lake: LakeResource) -> Events:
     """The CNN-RNN with two to seven years of history."""
 
-    def build(lake: Lake) -> Output:
-        panel = read_panel(lake)
-        if len(panel.years) < 2:
-            return too_short(panel)
+    def build(panel: Panel, lake: Lake) -> Output:
         from talent_pipeline.forecast.studies import compare_history_lengths
 
-        return Output(
-            {tables.HISTORY_SCORES: compare_history_lengths(panel, lake.settings.forecast, lake.settings.seed)}
-        )
+        return compare_history_lengths(panel, lake.settings.forecast, lake.settings.seed)
 
-    yield from lake.materialize(context, build)
-
-
-def too_short(panel: Panel) -> Output:
-    reason = f"A forecast needs 2 complete years with moves between regions, and the flows have {len(panel.years)}."
-    log.warning("%s The forecast tables are empty.", reason)
-    return Output({}, metadata={"no forecast": reason})
+    yield from lake.materialize(context, on_panel(build))

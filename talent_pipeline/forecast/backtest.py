@@ -6,25 +6,29 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from talent_pipeline.errors import CannotRun
-from talent_pipeline.forecast.model import Model
+from talent_pipeline.forecast.models import Forecaster
 from talent_pipeline.forecast.panel import Panel
 from talent_pipeline.forecast.scores import score
 from talent_pipeline.forecast.settings import MAX_DEFAULT_TEST_YEARS, ForecastSettings
+from talent_pipeline.modelling.selection import choose
+from talent_pipeline.modelling.trials import OK, attempt
 
 
 @dataclass(frozen=True)
 class Plan:
-    """The years to score, and all the years to forecast: those, and the ones that the first choice rests on."""
+    """The years to score; those and the ones that the first choice rests on; and the years to come."""
 
     test: tuple[int, ...]
     years: tuple[int, ...]
+    future: tuple[int, ...]
     validation_years: int
 
     @classmethod
     def of(cls, panel: Panel, settings: ForecastSettings) -> "Plan":
         count = settings.test_years or int(np.clip(round(len(panel.years) / 5), 1, MAX_DEFAULT_TEST_YEARS))
-        possible = panel.years[1:]
-        return cls(possible[-count:], possible[-count - settings.validation_years :], settings.validation_years)
+        possible, earlier = panel.years[1:], settings.validation_years
+        future = tuple(panel.years[-1] + ahead for ahead in range(1, settings.horizon + 1))
+        return cls(possible[-count:], possible[-count - earlier :], future, earlier)
 
     def before(self, year: int) -> list[int]:
         """The years whose errors may shape the forecast of `year`."""
@@ -32,7 +36,7 @@ class Plan:
 
 
 @dataclass
-class Record:
+class Backtest:
     """One model's forecasts, by the first year that each covers: (years ahead, pairs of the whole panel)."""
 
     forecasts: dict[int, np.ndarray] = field(default_factory=dict)
@@ -44,42 +48,49 @@ class Record:
         if year in panel.years:
             self.scores[year] = score(panel, year, forecast[0])
 
-    def attempt(self, model: Model, panel: Panel, years: Sequence[int]) -> None:
-        """Fits `model` on the years before `years`, and records its forecast of them or why it has none."""
+    def run(self, model: Forecaster, panel: Panel, years: Sequence[int]) -> bool:
+        """Fits `model` on the years before `years`, and keeps its forecast of them or why it has none."""
         past = panel.until(years[0] - 1)
-        try:
-            forecast = model.fit(past).forecast(past, years)
-            if not np.isfinite(forecast).all():
-                raise CannotRun("its forecast is not finite")
-        except CannotRun as error:
-            self.failures[years[0]] = str(error)
+        trial = attempt(model.name, lambda: finite(model.fit(past).predict(past, years)))
+        if trial.result is None:
+            self.failures[years[0]] = trial.status
         else:
-            self.add(panel, years[0], panel.embed(forecast, past.columns))
+            self.add(panel, years[0], panel.embed(trial.result, past.columns))
+        return trial.ran
 
     def row(self, year: int) -> dict[str, object]:
-        return {"year": year, **self.scores.get(year, {}), "status": self.failures.get(year, "ok")}
+        return {"year": year, **self.scores.get(year, {}), "status": self.failures.get(year, OK)}
+
+    def ratios(self, naive: "Backtest", years: Iterable[int]) -> dict[str, float]:
+        """RMSE and MAE as ratios to the naive forecast's, over those of `years` that were scored."""
+        scored = [year for year in years if year in self.scores]
+
+        def total(backtest: Backtest, error: str) -> float:
+            return sum(backtest.scores[year][error] for year in scored) + 1e-12
+
+        return {error: float(total(self, error) / total(naive, error)) for error in ("rmse", "mae") if scored}
+
+    def loss(self, naive: "Backtest", years: Iterable[int]) -> float:
+        """The mean of the ratios, or NaN."""
+        return float(np.mean(list(self.ratios(naive, years).values()) or np.nan))
 
 
-def backtest(model: Model, panel: Panel, years: Iterable[int], horizon: int = 1) -> Record:
+def finite(forecast: np.ndarray) -> np.ndarray:
+    if not np.isfinite(forecast).all():
+        raise CannotRun("its forecast is not finite")
+    return forecast
+
+
+def backtest(model: Forecaster, panel: Panel, years: Iterable[int], horizon: int = 1) -> Backtest:
     """Refits `model` for each of `years`, and forecasts that year and the known ones after it, up to `horizon`."""
-    record = Record()
+    result = Backtest()
     for year in years:
         row = panel.years.index(year)
-        record.attempt(model, panel, panel.years[row : row + horizon])
-    return record
+        result.run(model, panel, panel.years[row : row + horizon])
+    return result
 
 
-def relative_error(record: Record, naive: Record, years: Iterable[int]) -> float | None:
-    """The mean of RMSE and MAE as ratios to the naive forecast's, over those of `years` that were scored."""
-    scored = [year for year in years if year in record.scores]
-    if not scored:
-        return None
-    sums = [[sum(r.scores[year][name] for year in scored) + 1e-12 for name in ("rmse", "mae")] for r in (record, naive)]
-    return float(np.divide(sums[0], np.array(sums[1])).mean())
-
-
-def choose(records: Mapping[str, Record], naive: Record, plan: Plan, year: int) -> str:
-    """The record that did best before `year`, among those that can forecast it. Without evidence, the first."""
-    able = [name for name, record in records.items() if year not in record.failures] or list(records)
-    errors = {name: relative_error(records[name], naive, plan.before(year)) for name in able}
-    return min(able, key=lambda name: errors[name] or np.inf)
+def best(backtests: Mapping[str, Backtest], naive: Backtest, plan: Plan, year: int) -> str:
+    """The one that did best before `year`, among those that can forecast it. Without evidence, the first."""
+    able = [name for name, each in backtests.items() if year not in each.failures] or list(backtests)
+    return choose({name: backtests[name].loss(naive, plan.before(year)) for name in able})

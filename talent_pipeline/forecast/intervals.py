@@ -5,14 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import gammaincinv
 
-from talent_pipeline.forecast.model import State
+from talent_pipeline.forecast.backtest import Backtest, Plan
 from talent_pipeline.forecast.panel import Panel
+from talent_pipeline.forecast.scores import score
 
 LEVELS = np.array([0.1, 0.5, 0.9])
 MEASURES = ("inflow", "outflow", "net_flow")
 GROUP = 80  # the fewest errors behind one set of quantiles
 RELATIVE_ERROR = 0.1
 UNTESTED_RELATIVE_ERROR = 0.2
+COVERAGE_FLOOR = 5
 
 
 def measures(panel: Panel, flows: np.ndarray) -> dict[str, tuple[np.ndarray, np.ndarray]]:
@@ -35,7 +37,17 @@ def usual_error(size: np.ndarray, unit: float, relative: float = RELATIVE_ERROR)
 class Intervals:
     """For each measure, one row per group of similar sizes: log size, share of zeros, and error quantiles."""
 
-    groups: State
+    groups: dict[str, np.ndarray]
+
+    @classmethod
+    def before(cls, panel: Panel, plan: Plan, tested: Backtest, year: int, steps: int) -> "Intervals":
+        """From the errors before `year` at `steps` years ahead, or else at the longest horizon that has any."""
+        rows = [panel.years.index(earlier) for earlier in plan.before(year)]
+        for ahead in range(steps, 0, -1):
+            made = {row: tested.forecasts.get(panel.years[row - ahead + 1]) for row in rows if row >= ahead}
+            if past := [(means[ahead - 1], panel.flows[row]) for row, means in made.items() if means is not None]:
+                break
+        return cls.learn(panel, panel.until(year - 1, 1).unit, past, np.sqrt(steps / ahead))
 
     @classmethod
     def learn(cls, panel: Panel, unit: float, past: list[tuple[np.ndarray, np.ndarray]], stretch: float) -> "Intervals":
@@ -86,3 +98,17 @@ def group_errors(samples: np.ndarray) -> np.ndarray:
         rows.append([size.mean(), zero.mean(), *np.quantile(error, LEVELS)])
         stop = start
     return np.array(rows[::-1]).reshape(-1, 2 + len(LEVELS))
+
+
+def interval_scores(panel: Panel, plan: Plan, tested: Backtest, year: int) -> dict[str, object]:
+    if year not in tested.forecasts:
+        return {}
+    last, mean, actual = panel.until(year - 1, 1), tested.forecasts[year][0], panel.flows[panel.years.index(year)]
+    intervals = Intervals.before(panel, plan, tested, year, 1)
+    lower, median, upper = intervals.bounds("pair", mean, mean, last.unit, last.whole)
+    inside = ((lower <= actual) & (actual <= upper))[mean >= COVERAGE_FLOOR]
+    return {
+        "median_mae": score(panel, year, median)["mae"],
+        "coverage": float(inside.mean()) if len(inside) else None,
+        "coverage_pairs": len(inside),
+    }

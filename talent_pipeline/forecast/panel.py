@@ -6,14 +6,17 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from talent_pipeline.errors import InputError
 from talent_pipeline.flows.matrices import FlowHistory
 from talent_pipeline.flows.tables import FLOWS, REGIONS, YEARS
 from talent_pipeline.lake.store import Lake
+from talent_pipeline.patterns.tables import REGION_YEARS
 
 MAX_PAIRS = 5_000_000
 WINDOW = 30  # the most years that a model sees
+PATTERNS = ["net_gain", "entropy_gap"]  # of region_years. Each row there rests on its own year alone.
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +30,7 @@ class Panel:
     years: tuple[int, ...]
     regions: np.ndarray
     coordinates: np.ndarray  # (regions, 2), NaN where unknown
+    patterns: np.ndarray  # (years, regions, PATTERNS), zero where unknown
     origin: np.ndarray
     destination: np.ndarray
     flows: np.ndarray
@@ -34,7 +38,7 @@ class Panel:
     memo: dict[Any, Any] = field(default_factory=dict)
 
     @classmethod
-    def from_history(cls, history: FlowHistory) -> "Panel":
+    def from_history(cls, history: FlowHistory, region_years: pd.DataFrame | None = None) -> "Panel":
         size, years = len(history.regions), tuple(year for year, x in history.matrices.items() if x.count_nonzero())
         cells = [history.matrices[year].tocoo() for year in years]
         keys = [cell.row.astype(np.int64) * size + cell.col for cell in cells]
@@ -50,7 +54,11 @@ class Panel:
             row[np.searchsorted(pairs, key)] = cell.data
         coordinates = history.regions[["latitude", "longitude"]].to_numpy(float, na_value=np.nan)
         ids = history.regions["region_id"].to_numpy(object)
-        return cls(years, ids, coordinates, pairs // size, pairs % size, flows, np.arange(len(pairs)))
+        patterns = np.zeros((len(years), size, len(PATTERNS)))
+        if region_years is not None:
+            rows = region_years.set_index(["year", "region_id"]).reindex(pd.MultiIndex.from_product([years, ids]))
+            patterns = rows[PATTERNS].to_numpy(float, na_value=0).reshape(patterns.shape)
+        return cls(years, ids, coordinates, patterns, pairs // size, pairs % size, flows, np.arange(len(pairs)))
 
     def until(self, year: int, window: int = WINDOW) -> "Panel":
         """The last `window` years up to `year`, with no trace of pairs or regions that appear only in other years."""
@@ -64,6 +72,7 @@ class Panel:
             self.years[rows],
             self.regions[present],
             self.coordinates[present],
+            self.patterns[rows, present],
             number[self.origin[seen]],
             number[self.destination[seen]],
             self.flows[rows].compress(seen, axis=1),
@@ -112,6 +121,7 @@ class Panel:
         return placed
 
 
-def read_panel(lake: Lake) -> Panel:
+def read_panel(lake: Lake, patterns: bool = False) -> Panel:
     """The lake's complete years."""
-    return Panel.from_history(FlowHistory.from_tables(lake.read(FLOWS), lake.read(YEARS), lake.read(REGIONS)))
+    history = FlowHistory.from_tables(lake.read(FLOWS), lake.read(YEARS), lake.read(REGIONS))
+    return Panel.from_history(history, lake.read(REGION_YEARS) if patterns else None)

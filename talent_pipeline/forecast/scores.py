@@ -1,6 +1,7 @@
 """How far a forecast was off."""
 
 import numpy as np
+from sklearn.metrics import mean_absolute_error, root_mean_squared_error
 
 from talent_pipeline.forecast.panel import Panel
 
@@ -14,14 +15,13 @@ def score(panel: Panel, year: int, forecast: np.ndarray) -> dict[str, float]:
     actual = panel.flows[row]
     seen = panel.flows[: row + 1].sum(axis=0) > 0
     regions = np.count_nonzero(panel.outflow(seen) + panel.inflow(seen))
-    cells = regions * (regions - 1)
-    error = forecast - actual
-    nonzero = error[actual > 0]
+    filled = len(actual) / (regions * (regions - 1))  # the other cells are zero, and forecast as zero
+    error, moved = forecast - actual, actual > 0
     return {
-        "rmse": float(np.sqrt((error**2).sum() / cells)),
-        "mae": float(np.abs(error).sum() / cells),
-        "rmse_nonzero": float(np.sqrt((nonzero**2).mean())),
-        "mae_nonzero": float(np.abs(nonzero).mean()),
+        "rmse": root_mean_squared_error(actual, forecast) * filled**0.5,
+        "mae": mean_absolute_error(actual, forecast) * filled,
+        "rmse_nonzero": root_mean_squared_error(actual[moved], forecast[moved]),
+        "mae_nonzero": mean_absolute_error(actual[moved], forecast[moved]),
         "common_part": float(2 * np.minimum(forecast, actual).sum() / (forecast.sum() + actual.sum())),
         "net_flow_mae": float(np.abs(panel.inflow(error) - panel.outflow(error)).sum() / regions),
     }

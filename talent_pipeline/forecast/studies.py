@@ -1,35 +1,36 @@
 """The paper's experiment: its baselines and variants, each tuned on earlier years, and the length of history."""
 
-import logging
+from collections.abc import Mapping
 from itertools import product
 
 import pandas as pd
 
-from talent_pipeline.forecast.backtest import Plan, Record, backtest, choose
-from talent_pipeline.forecast.model import Model, Naive
+from talent_pipeline.forecast import tables
+from talent_pipeline.forecast.backtest import Backtest, Plan, backtest, best
+from talent_pipeline.forecast.models import Forecaster
+from talent_pipeline.forecast.models.autoencoder import Autoencoders
+from talent_pipeline.forecast.models.cnn_rnn.model import CnnRnn
+from talent_pipeline.forecast.models.lasso import Lasso
+from talent_pipeline.forecast.models.naive import Naive
+from talent_pipeline.forecast.models.svr import Svr
 from talent_pipeline.forecast.panel import Panel
-from talent_pipeline.forecast.paper.autoencoder import Autoencoders
-from talent_pipeline.forecast.paper.lasso import Lasso
-from talent_pipeline.forecast.paper.network import CnnRnn
-from talent_pipeline.forecast.paper.svr import Svr
-from talent_pipeline.forecast.pooled.model import Pooled
+from talent_pipeline.forecast.results import summary
 from talent_pipeline.forecast.settings import ForecastSettings
-
-log = logging.getLogger(__name__)
+from talent_pipeline.lake.output import Output
+from talent_pipeline.modelling import saving
 
 HISTORY_LENGTHS = range(2, 8)
 
 
-def candidates(seed: int) -> dict[str, dict[str, Model]]:
+def candidates(seed: int) -> dict[str, dict[str, Forecaster]]:
     """For each model, its sizes and penalties by a description of them."""
 
-    def grid(model: type, fixed: dict[str, object], **options: tuple[float, ...]) -> dict[str, Model]:
+    def grid(model: type, fixed: dict[str, object], **options: tuple[float, ...]) -> dict[str, Forecaster]:
         settings = [dict(zip(options, values, strict=True)) for values in product(*options.values())]
         return {", ".join(f"{k}={v}" for k, v in each.items()): model(**fixed, **each) for each in settings}
 
     both = (False, True)
     return {
-        "naive": {"": Naive()},
         "lasso": grid(Lasso, {}, penalty=(0.2, 0.05, 0.1, 0.4, 0.7)),
         "svr": grid(Svr, {}, cost=(100, 10), width=(0.02, 0.005, 0.1), epsilon=(0.01, 0.2)),
         "svr_change": grid(Svr, {"change": True}, cost=(0.1, 1), width=(1, 0.1)),
@@ -38,34 +39,52 @@ def candidates(seed: int) -> dict[str, dict[str, Model]]:
         "rnn_only": grid(CnnRnn, {"seed": seed, "kernels": 0}, logs=both, units=(16, 64)),
         "cnn_only": grid(CnnRnn, {"seed": seed, "units": 0}, width=(64,), rate=(3e-3, 1e-2)),
         "cnn_rnn": grid(CnnRnn, {"seed": seed}, kernels=(3, 1), units=(16, 32)),
-        "pooled": {"": Pooled(seed, 1)},
     }
 
 
-def compare_models(panel: Panel, settings: ForecastSettings, seed: int) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Each model's test scores with the setting that did best before each year, and the scores of every setting."""
+def try_settings(models: Mapping[str, Forecaster], panel: Panel, plan: Plan) -> dict[str, Backtest]:
+    """Each setting's backtest, without its forecasts, which are large."""
+    backtests = ((setting, backtest(model, panel, plan.years)) for setting, model in models.items())
+    return {setting: Backtest(scores=each.scores, failures=each.failures) for setting, each in backtests}
+
+
+def tune_model(name: str, panel: Panel, settings: ForecastSettings, seed: int) -> Output:
+    """The files of one baseline, trained on all years with its best setting, and of every setting's backtest."""
+    plan, models = Plan.of(panel, settings), candidates(seed)[name]
+    tried, naive = try_settings(models, panel, plan), backtest(Naive(), panel, plan.years)
+    chosen = {year: tried[best(tried, naive, plan, year)] for year in plan.test}
+    tuned = Backtest(scores={year: each.scores[year] for year, each in chosen.items() if year in each.scores})
+    model = models[best(tried, naive, plan, plan.future[0])]
+    weights = model.save() if tuned.run(model, panel, plan.future) else {}
+    return Output({}, weights | saving.save(tried, "tuning"), metadata=summary(tuned, panel, plan))
+
+
+def compare_models(
+    panel: Panel, files: Mapping[str, Mapping[str, bytes]], settings: ForecastSettings, seed: int
+) -> Output:
+    """Each model's test scores with the setting that did best before each year, and the scores of every setting.
+
+    `files` are those of the models that are assets. The paper's other variants are tuned here.
+    """
     plan = Plan.of(panel, settings)
-    naive = backtest(Naive(), panel, plan.years)
-    tuned, tried = [], []
+    tried = {name: {"": saving.load(files[name], "backtest")} for name in ("naive", "pooled")}
     for name, models in candidates(seed).items():
-        log.info("Backtesting %s with %d settings.", name, len(models))
-        records = {}
-        for setting, model in models.items():
-            record = backtest(model, panel, plan.years)
-            records[setting] = Record(scores=record.scores, failures=record.failures)  # the forecasts are large
-            tried += [{"model": name, "setting": setting, **record.row(year)} for year in plan.years]
-        for year in plan.test:
-            best = choose(records, naive, plan, year)
-            tuned.append({"model": name, "setting": best, **records[best].row(year)})
-    return pd.DataFrame(tuned), pd.DataFrame(tried)
+        tried[name] = saving.load(files[name], "tuning") if name in files else try_settings(models, panel, plan)
+    tuned: list[dict[str, object]] = []
+    every: list[dict[str, object]] = []
+    for name, backtests in tried.items():
+        for year in plan.years:
+            rows = {key: {"model": name, "setting": key, **each.row(year)} for key, each in backtests.items()}
+            every += rows.values()
+            if year in plan.test:
+                tuned.append(rows[best(backtests, tried["naive"][""], plan, year)])
+    return Output({tables.PAPER_SCORES: pd.DataFrame(tuned), tables.TUNING: pd.DataFrame(every)})
 
 
-def compare_history_lengths(panel: Panel, settings: ForecastSettings, seed: int) -> pd.DataFrame:
+def compare_history_lengths(panel: Panel, settings: ForecastSettings, seed: int) -> Output:
     """The CNN-RNN's test scores when it reads 2 to 7 years."""
-    plan = Plan.of(panel, settings)
-    rows = []
+    years, rows = Plan.of(panel, settings).test, []
     for lags in HISTORY_LENGTHS:
-        log.info("Backtesting cnn_rnn with %d years of history.", lags)
-        record = backtest(CnnRnn(seed, lags), panel, plan.test)
-        rows += [{"history_years": lags, **record.row(year)} for year in plan.test]
-    return pd.DataFrame(rows)
+        tested = backtest(CnnRnn(seed, lags), panel, years)
+        rows += [{"history_years": lags, **tested.row(year)} for year in years]
+    return Output({tables.HISTORY_SCORES: pd.DataFrame(rows).reindex(columns=tables.HISTORY_SCORES.names)})

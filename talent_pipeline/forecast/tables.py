@@ -79,6 +79,8 @@ CHOICES = scores_table(
     STATUS,
 )
 
+PUBLISHED_TABLES = (FORECASTS, REGION_FORECASTS, SCORES, CHOICES)
+
 PAPER_SCORES = scores_table(
     "forecast_paper_scores",
     "The flow paper's comparison, on the test years.",

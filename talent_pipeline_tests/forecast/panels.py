@@ -6,6 +6,7 @@ from scipy.sparse import csr_array
 
 from talent_pipeline.flows.matrices import FlowHistory
 from talent_pipeline.forecast.panel import Panel
+from talent_pipeline.forecast.results import publish, train_model
 
 
 def panel_of(matrices, years=None):
@@ -30,3 +31,9 @@ def square(panel, values):
     matrix = np.zeros((panel.size, panel.size))
     matrix[panel.origin, panel.destination] = values
     return matrix
+
+
+def run_all(panel, settings):
+    """What the assets do: each model's files, and the published result."""
+    files = {name: train_model(name, panel, settings, 0).model for name in ("naive", "pooled", "cnn_rnn")}
+    return files, publish(panel, files, settings)

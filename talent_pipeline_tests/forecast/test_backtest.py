@@ -4,13 +4,14 @@ import pytest
 
 from talent_pipeline.errors import InputError
 from talent_pipeline.forecast import panel as panel_module
-from talent_pipeline.forecast.backtest import Plan, Record, backtest, choose
-from talent_pipeline.forecast.competition import compete
+from talent_pipeline.forecast import tables
+from talent_pipeline.forecast.backtest import Backtest, Plan, backtest, best
 from talent_pipeline.forecast.intervals import Intervals, measures
-from talent_pipeline.forecast.model import Naive
+from talent_pipeline.forecast.models.naive import Naive
 from talent_pipeline.forecast.scores import score
 from talent_pipeline.forecast.settings import ForecastSettings
-from talent_pipeline_tests.forecast.panels import gravity, panel_of, square
+from talent_pipeline.modelling import saving
+from talent_pipeline_tests.forecast.panels import gravity, panel_of, run_all, square
 
 
 def test_scores_match_a_case_worked_by_hand():
@@ -53,18 +54,18 @@ def test_the_last_fifth_is_the_test(years, tested, forecast):
 def test_the_choice_rests_on_earlier_years_and_skips_a_model_that_fails():
     def record(*errors, failures=()):
         scores = {year: {"rmse": error, "mae": error} for year, error in enumerate(errors, 1)}
-        return Record(scores=scores, failures=dict.fromkeys(failures, "broken"))
+        return Backtest(scores=scores, failures=dict.fromkeys(failures, "broken"))
 
     records = {"naive": record(4, 4, 4, 4), "early": record(1, 3, 9, 9), "late": record(5, 5, 1, 1, failures=[5])}
-    plan = Plan((3, 4), (1, 2, 3, 4), 2)
-    chosen = [choose(records, records["naive"], plan, year) for year in range(1, 6)]
+    plan = Plan((3, 4), (1, 2, 3, 4), (5,), 2)
+    chosen = [best(records, records["naive"], plan, year) for year in range(1, 6)]
     assert chosen == ["naive", "early", "early", "late", "naive"]
 
 
 def test_a_forecast_that_is_not_finite_is_a_failure():
     class Broken(Naive):
-        def forecast(self, panel, years):
-            return super().forecast(panel, years) + np.inf
+        def predict(self, panel, years):
+            return super().predict(panel, years) + np.inf
 
     assert backtest(Broken(), panel_of(gravity()), [2009]).row(2009) == {
         "year": 2009,
@@ -79,15 +80,22 @@ def test_altering_the_future_changes_no_earlier_forecast_interval_or_choice():
     altered[-1] = 30 * gravity(8, 11, 1)[0]  # other sizes, new pairs, and a region never seen before
     settings = ForecastSettings(horizon=2, test_years=2, validation_years=1)
     panels = panel_of(matrices), panel_of(altered)
-    same, other = (compete(panel, settings, 0) for panel in panels)
-    for name, record in same.records.items():
-        assert {2007, 2008, 2009} <= set(record.forecasts)
+    (files, same), (other_files, other) = (run_all(panel, settings) for panel in panels)
+    for name in files:
+        ours, theirs = (saving.load(each[name], "backtest").forecasts for each in (files, other_files))
         for year in (2007, 2008, 2009):
-            for ours, theirs in zip(record.forecasts[year], other.records[name].forecasts[year], strict=True):
-                np.testing.assert_array_equal(square(panels[0], ours), square(panels[1], theirs))
-        assert other.records[name].forecasts[2010].sum() > 2 * record.forecasts[2010].sum() or name == "cnn_rnn"
-    pd.testing.assert_frame_equal(*(result.choices.query("year <= 2009") for result in (same, other)))
-    pd.testing.assert_frame_equal(*(result.scores.query("year == 2008") for result in (same, other)))
+            for one, another in zip(ours[year], theirs[year], strict=True):
+                np.testing.assert_array_equal(square(panels[0], one), square(panels[1], another))
+        assert theirs[2010].sum() > 2 * ours[2010].sum() or name == "cnn_rnn"
+    pd.testing.assert_frame_equal(*(each.tables[tables.CHOICES].query("year <= 2009") for each in (same, other)))
+    pd.testing.assert_frame_equal(*(each.tables[tables.SCORES].query("year == 2008") for each in (same, other)))
+
+
+def test_a_model_that_raises_is_shown_as_failed_and_another_is_published(monkeypatch):
+    monkeypatch.setattr("talent_pipeline.forecast.results.Pooled.fit", lambda self, panel: 1 / 0)
+    rows = run_all(panel_of(gravity(years=4)), ForecastSettings())[1].tables
+    assert set(rows[tables.SCORES].query("model == 'pooled'")["status"]) == {"failed: ZeroDivisionError"}
+    assert set(rows[tables.FORECASTS]["model"]) == {"naive"}
 
 
 @pytest.mark.parametrize(("seed", "noise"), [(0, 0.0), (1, 0.3)])

@@ -4,21 +4,18 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from talent_pipeline.assets import forecast as steps
 from talent_pipeline.errors import CannotRun, InputError
 from talent_pipeline.forecast import studies, tables
-from talent_pipeline.forecast.competition import compete
-from talent_pipeline.forecast.forecaster import Forecaster
+from talent_pipeline.forecast.models.cnn_rnn.model import CnnRnn
+from talent_pipeline.forecast.models.pooled.model import Pooled
 from talent_pipeline.forecast.panel import read_panel
-from talent_pipeline.forecast.paper.network import CnnRnn
-from talent_pipeline.forecast.pooled.model import Pooled
 from talent_pipeline.forecast.saved import forecast_from_saved
 from talent_pipeline.forecast.settings import ForecastSettings
-from talent_pipeline.lake.running import run_step
-from talent_pipeline_tests.forecast.panels import gravity, panel_of
-from talent_pipeline_tests.lakes import build, flow_lake, query, random_flows
+from talent_pipeline.lake.stamp import read_stamp
+from talent_pipeline_tests.forecast.panels import gravity, panel_of, run_all
+from talent_pipeline_tests.lakes import build, flow_lake, materialize, query, random_flows
 
-GROUPS = ("flows", "forecast")
+GROUPS = ("flows", "patterns", "forecast")
 FLOWS = random_flows(3, regions=14, years=[*range(2006, 2010), *range(2011, 2016)])  # 2010 is missing
 QUICK = ForecastSettings(validation_years=1)
 
@@ -75,22 +72,29 @@ def test_the_saved_model_gives_the_same_tables_without_training(lake, monkeypatc
         forecast_from_saved(lake, "arima")
 
 
-def test_a_second_training_is_identical_and_so_is_the_reloaded_cnn_rnn(lake):
-    panel = read_panel(lake)
-    again = compete(panel, lake.settings.forecast, lake.settings.seed).forecaster
-    assert again.save().items() <= lake.read_model("forecast").items()
-    pd.testing.assert_frame_equal(again.forecast(panel, "cnn_rnn")[0], forecast_from_saved(lake, "cnn_rnn")[0])
+def test_each_model_keeps_its_scores_and_the_pooled_one_reads_the_patterns(lake):
+    scores = lake.read(tables.SCORES).groupby("model")["rmse"].sum()
+    stamp = read_stamp(lake, "pooled_model")
+    assert stamp.metadata["rmse / naive"] == round(scores["pooled"] / scores["naive"], 2)
+    assert "region_years" in stamp.inputs
+    panel = read_panel(lake, patterns=True).until(2013)
+    inflow, outflow = panel.inflow(panel.flows[-1]), panel.outflow(panel.flows[-1])
+    np.testing.assert_allclose(panel.patterns[-1, :, 0], (inflow - outflow) / (inflow + outflow))
 
 
 def test_the_saved_pooled_model_takes_newer_flows_and_the_cnn_rnn_says_why_not(lake):
-    saved = Forecaster.load(lake.read_model("forecast"))
-    matrices = gravity(1, 9, 20)
-    pairs, _ = saved.forecast(panel_of(matrices), "pooled")
-    assert pairs.query("year == 2020")["forecast"].sum() == pytest.approx(1.03 * matrices[-1].sum(), rel=0.05)
+    panel = panel_of(gravity(1, 9, 20))
+    found = Pooled.load(lake.read_model("pooled")).predict(panel, [2020])
+    assert found.sum() == pytest.approx(1.03 * panel.flows[-1].sum(), rel=0.05)
     with pytest.raises(CannotRun, match="other pairs of regions"):
-        saved.forecast(panel_of(matrices), "cnn_rnn")
-    with pytest.raises(InputError, match="trained on flows up to 2015"):
-        saved.forecast(panel_of(matrices[:5]))
+        CnnRnn.load(lake.read_model("cnn_rnn")).predict(panel, [2020])
+
+
+def test_a_lake_of_format_1_gives_its_stored_forecast(lake, monkeypatch):
+    monkeypatch.setattr(lake, "read_model", lambda name: {"forecaster.json": b"{}", "pooled.safetensors": b""})
+    pd.testing.assert_frame_equal(forecast_from_saved(lake)[0], lake.read(tables.FORECASTS))
+    with pytest.raises(InputError, match="run forecast"):
+        forecast_from_saved(lake, "cnn_rnn")
 
 
 def test_one_year_gives_empty_tables_and_the_reason(tmp_path, caplog):
@@ -126,14 +130,12 @@ def test_two_years_publish_the_naive_forecast_and_no_score_gives_a_hidden_count_
 )
 def test_odd_histories_give_ordered_finite_forecasts(matrices, years):
     panel = panel_of(matrices, years)
-    forecaster = compete(panel, QUICK, 0).forecaster
-    assert {"naive", "pooled"} <= set(forecaster.intervals)
-    for name in forecaster.intervals:
-        for rows in forecaster.forecast(panel, name):
-            assert np.isfinite(rows[["forecast", "lower", "median", "upper"]]).all(axis=None)
-            assert ((rows["lower"] <= rows["median"]) & (rows["median"] <= rows["upper"])).all()
-        total = forecaster.forecast(panel, name)[0]["forecast"].sum() / 3
-        assert 0 < total < 2.5 * panel.flows[-1].sum()
+    found = run_all(panel, QUICK)[1].tables
+    assert found[tables.CHOICES].query("model == 'pooled'")["status"].iloc[-1] == "ok"
+    for rows in (found[tables.FORECASTS], found[tables.REGION_FORECASTS]):
+        assert np.isfinite(rows[["forecast", "lower", "median", "upper"]]).all(axis=None)
+        assert ((rows["lower"] <= rows["median"]) & (rows["median"] <= rows["upper"])).all()
+    assert 0 < found[tables.FORECASTS]["forecast"].sum() / 3 < 2.5 * panel.flows[-1].sum()
 
 
 def test_the_studies_tune_on_earlier_years_and_cover_every_model(tmp_path, monkeypatch):
@@ -141,12 +143,14 @@ def test_the_studies_tune_on_earlier_years_and_cover_every_model(tmp_path, monke
     few = {name: dict(list(models.items())[: 3 if name == "lasso" else 1]) for name, models in every.items()}
     monkeypatch.setattr(studies, "candidates", lambda seed: few)
     settings = "[forecast]\ntest_years = 1\nvalidation_years = 1"
-    lake = build(flow_lake(tmp_path, FLOWS.query("origin < 'R2' and destination < 'R2'"), settings), ("flows",))
-    with lake.locked():
-        run_step(lake, steps.forecast_comparison)
-        run_step(lake, steps.forecast_history)
+    lake = build(flow_lake(tmp_path, FLOWS.query("origin < 'R2' and destination < 'R2'"), settings), GROUPS[:2])
+    models = [f"{name}_model" for name in ("naive", "pooled", "lasso", "svr", "autoencoder")]
+    materialize(lake, *models, "forecast_paper_scores", "forecast_history_scores")
+    assert type(Pooled.load(lake.read_model("lasso"), "lasso")).__name__ == "Lasso"
     tuned, tried = lake.read(tables.PAPER_SCORES).set_index("model"), lake.read(tables.TUNING)
-    assert set(tuned.index) == set(every) and (tuned["status"] == "ok").all() and tuned["rmse"].is_unique
+    assert (
+        set(tuned.index) == {"naive", "pooled", *every} and (tuned["status"] == "ok").all() and tuned["rmse"].is_unique
+    )
     earlier = tried.query("year == 2014").set_index(["model", "setting"])[["rmse", "mae"]]
     assert tuned.loc["lasso", "setting"] == (earlier.loc["lasso"] / earlier.loc["naive"].iloc[0]).sum(axis=1).idxmin()
     lengths = lake.read(tables.HISTORY_SCORES).set_index("history_years")

@@ -5,19 +5,22 @@ from sklearn.linear_model import Lasso as ReferenceLasso
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVR
 
-from benchmarks.forecast_literal import LiteralNetwork, dense
 from talent_pipeline.errors import CannotRun
-from talent_pipeline.forecast.paper import convolution, network
-from talent_pipeline.forecast.paper.autoencoder import ACTIVITY, Autoencoders, pretrain
-from talent_pipeline.forecast.paper.basis import Basis
-from talent_pipeline.forecast.paper.convolution import SparseYears
-from talent_pipeline.forecast.paper.lasso import Lasso, solve_lasso
-from talent_pipeline.forecast.paper.network import CnnRnn
-from talent_pipeline.forecast.paper.svr import Svr, solve_svr
-from talent_pipeline.forecast.pooled import mixture
-from talent_pipeline.forecast.pooled.model import Pooled
+from talent_pipeline.forecast.models.autoencoder import ACTIVITY, Autoencoders, pretrain
+from talent_pipeline.forecast.models.cnn_rnn import convolution
+from talent_pipeline.forecast.models.cnn_rnn import model as network
+from talent_pipeline.forecast.models.cnn_rnn.basis import Basis
+from talent_pipeline.forecast.models.cnn_rnn.convolution import SparseYears
+from talent_pipeline.forecast.models.cnn_rnn.model import CnnRnn
+from talent_pipeline.forecast.models.lasso import Lasso, solve_lasso
+from talent_pipeline.forecast.models.naive import Naive
+from talent_pipeline.forecast.models.pooled import mixture
+from talent_pipeline.forecast.models.pooled.model import Pooled
+from talent_pipeline.forecast.models.svr import Svr, solve_svr
 from talent_pipeline.modelling import training
 from talent_pipeline.modelling.training import train
+from talent_pipeline_tests.contract import assert_keeps_the_contract
+from talent_pipeline_tests.forecast.literal import LiteralNetwork, dense
 from talent_pipeline_tests.forecast.panels import gravity, panel_of, square
 
 
@@ -83,7 +86,7 @@ def test_the_svr_forecast_is_one_svr_per_cell_on_the_flattened_matrices():
     for y in panel.flows[3:].T:
         reference = SVR(C=10, gamma=model.gamma, tol=1e-8).fit(runs[:-1], (y - y.mean()) / y.std())
         expected.append(y.mean() + y.std() * reference.predict(runs[-1:])[0])
-    np.testing.assert_allclose(model.forecast(panel, [2012])[0], expected, rtol=2e-3)
+    np.testing.assert_allclose(model.predict(panel, [2012])[0], expected, rtol=2e-3)
 
 
 @pytest.mark.parametrize("penalty", [0.01, 0.1, 0.6])
@@ -113,11 +116,16 @@ def test_the_batched_lasso_matches_scikit_learn(penalty):
 def test_each_model_learns_alternating_years_and_says_when_it_cannot_run(model):
     even, odd = gravity(5, 6, 1, scale=20)[0], gravity(6, 6, 1, scale=20)[0]
     panel = panel_of([even, odd] * 6)
-    forecast = model.fit(panel).forecast(panel, [2012, 2013])
+    forecast = model.fit(panel).predict(panel, [2012, 2013])
     for found, expected in zip(forecast, (even, odd), strict=True):
         assert np.abs(square(panel, found) - expected).sum() < 0.1 * np.abs(even - odd).sum()
     with pytest.raises(CannotRun, match="needs 7 complete years to learn from, and has 6"):
         model.fit(panel.until(2005))
+
+
+@pytest.mark.parametrize("model", [Naive(), Pooled(), CnnRnn(epochs=3), Autoencoders(epochs=3), Svr(), Lasso()])
+def test_each_model_keeps_the_contract(model):
+    assert_keeps_the_contract(model, panel_of(gravity(regions=5, years=8)), [2008, 2009])
 
 
 def test_pretraining_rebuilds_the_input_from_sparse_codes():

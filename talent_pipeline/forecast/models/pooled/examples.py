@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from talent_pipeline.forecast.models.pooled.features import Features, describe
+from talent_pipeline.forecast.models.pooled.total import levels
 from talent_pipeline.forecast.panel import Panel
-from talent_pipeline.forecast.pooled.features import Features, describe
-from talent_pipeline.forecast.pooled.total import levels
 
 TRAINING_YEARS = 12  # with features.LOOKBACK, this must fit in panel.WINDOW
 PAIRS_PER_YEAR = 5_000

@@ -1,4 +1,4 @@
-"""One LASSO per cell, all solved at once."""
+"""One LASSO per cell, all solved at once. A baseline of Xu et al. (2019)."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,8 +6,9 @@ from typing import Self
 
 import numpy as np
 
+from talent_pipeline.forecast.models import Forecaster
+from talent_pipeline.forecast.models.windows import LAGS, require_years, roll_forward, windows
 from talent_pipeline.forecast.panel import Panel
-from talent_pipeline.forecast.paper.windows import LAGS, require_years, roll_forward, windows
 
 CELLS_AT_ONCE = 4_096
 MAX_STRETCH = 1.2  # past the range of the last years. A dozen samples extrapolate wildly after a shock.
@@ -41,13 +42,14 @@ def solve_lasso(inputs: np.ndarray, targets: np.ndarray, penalty: float, toleran
 
 
 @dataclass
-class Lasso:
-    """Inputs and targets are standardised per cell.
+class Lasso(Forecaster):
+    """X[t + 1, p] = b[p] · inputs[t, p] with an L1 penalty on b, standardised per cell.
 
     The paper gives each cell all K·m² inputs, which is out of reach at its own size. Here a cell has its own lags,
     and last year's reverse flow, row total and column total.
     """
 
+    name = "lasso"
     lags: int = LAGS
     penalty: float = 0.1
 
@@ -72,7 +74,7 @@ class Lasso:
         ]
         return np.concatenate([windows(years, self.lags).swapaxes(1, 2), others], axis=1)
 
-    def forecast(self, panel: Panel, years: Sequence[int]) -> np.ndarray:
+    def predict(self, panel: Panel, years: Sequence[int]) -> np.ndarray:
         def following(recent: np.ndarray) -> np.ndarray:
             linear = self.mean + ((self.inputs(panel, recent)[0] - self.centre) * self.coefficients).sum(axis=0)
             return linear.clip(recent.min(axis=0) / MAX_STRETCH, recent.max(axis=0) * MAX_STRETCH)

@@ -1,13 +1,15 @@
-"""One RBF support vector regression per cell, all solved at once."""
+"""One RBF support vector regression per cell, all solved at once. A baseline of Xu et al. (2019)."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from sklearn.metrics.pairwise import euclidean_distances
 
+from talent_pipeline.forecast.models import Forecaster
+from talent_pipeline.forecast.models.windows import LAGS, require_years, roll_forward, windows
 from talent_pipeline.forecast.panel import Panel
-from talent_pipeline.forecast.paper.windows import LAGS, require_years, roll_forward, windows
 
 CELLS_AT_ONCE = 2_048  # stays in the CPU's cache
 
@@ -48,13 +50,14 @@ def solve_svr(
 
 
 @dataclass
-class Svr:
+class Svr(Forecaster):
     """The input is the last `lags` matrices, flattened. Each cell's target is standardised.
 
     `width` is the kernel's gamma times the mean squared distance between inputs. With `change`, which is not
     in the paper, the target is the change from the year before.
     """
 
+    name = "svr"
     lags: int = LAGS
     cost: float = 10
     width: float = 0.1
@@ -74,10 +77,10 @@ class Svr:
 
     def distances(self, years: np.ndarray) -> np.ndarray:
         """Squared distances from each run of `years` to each training run: sums of distances between single years."""
-        single = (years**2).sum(axis=1)[:, None] + (self.years**2).sum(axis=1) - 2 * years @ self.years.T
-        return np.einsum("ijkk->ij", windows(windows(np.maximum(single, 0), self.lags).swapaxes(0, 1), self.lags)).T
+        single = euclidean_distances(years, self.years, squared=True)
+        return np.einsum("ijkk->ij", windows(windows(single, self.lags).swapaxes(0, 1), self.lags)).T
 
-    def forecast(self, panel: Panel, years: Sequence[int]) -> np.ndarray:
+    def predict(self, panel: Panel, years: Sequence[int]) -> np.ndarray:
         def following(recent: np.ndarray) -> np.ndarray:
             standard = np.exp(-self.gamma * self.distances(recent)[0]) @ self.dual + self.intercept
             return self.centre + self.scale * standard + self.change * recent[-1]

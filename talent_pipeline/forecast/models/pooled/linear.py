@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from talent_pipeline.forecast.pooled.examples import emphasis
+from talent_pipeline.forecast.models.pooled.examples import emphasis
 
 KNOTS = (2, 30)
 LOG_RANGE = (-2, 1)

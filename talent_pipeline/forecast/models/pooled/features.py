@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from talent_pipeline.forecast.models.pooled.neighbours import low_rank, nearby_origins
+from talent_pipeline.forecast.models.pooled.total import levels
 from talent_pipeline.forecast.panel import Panel
-from talent_pipeline.forecast.pooled.neighbours import low_rank, nearby_origins
-from talent_pipeline.forecast.pooled.total import levels
 from talent_pipeline.geography import distance_km
 
 LOOKBACK = 10
@@ -97,6 +97,7 @@ def describe(panel: Panel) -> Features:
         slow / (outflow + 1)[origin],
         slow / (inflow + 1)[destination],
         log_distance(panel),
+        *(pattern[end] for pattern in panel.patterns[-1].T for end in (origin, destination)),
     ]
     columns = (np.array(rows, np.float32).T[alive] for rows in (signals, [guesses[name] for name in GUESSES]))
     return Features(panel.columns[alive], *columns)

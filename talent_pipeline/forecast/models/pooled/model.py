@@ -3,19 +3,18 @@
 from collections.abc import Sequence
 from typing import Self
 
-import lightgbm
 import numpy as np
 
 from talent_pipeline.errors import CannotRun
-from talent_pipeline.forecast.model import State, nest, part
+from talent_pipeline.forecast.models import Forecaster
+from talent_pipeline.forecast.models.pooled.examples import examples, latest
+from talent_pipeline.forecast.models.pooled.features import Features
+from talent_pipeline.forecast.models.pooled.linear import apply_linear, fit_linear
+from talent_pipeline.forecast.models.pooled.margins import reconciling_factors
+from talent_pipeline.forecast.models.pooled.mixture import apply_mixture, fit_mixture
+from talent_pipeline.forecast.models.pooled.total import growth, large_pair_factors, levels
+from talent_pipeline.forecast.models.pooled.trees import apply_trees, fit_trees
 from talent_pipeline.forecast.panel import Panel
-from talent_pipeline.forecast.pooled.examples import examples, latest
-from talent_pipeline.forecast.pooled.features import Features
-from talent_pipeline.forecast.pooled.linear import apply_linear, fit_linear
-from talent_pipeline.forecast.pooled.margins import reconciling_factors
-from talent_pipeline.forecast.pooled.mixture import apply_mixture, fit_mixture
-from talent_pipeline.forecast.pooled.total import growth, large_pair_factors, levels
-from talent_pipeline.forecast.pooled.trees import apply_trees, fit_trees
 from talent_pipeline.forecast.settings import MAX_HORIZON
 
 SHARES = (0.4, 0.35, 0.25)  # of the mixture networks, the trees and the linear model
@@ -24,11 +23,13 @@ ANCHOR = 0.2
 PAIRS_AT_ONCE = 8_192
 
 
-class Pooled:
+class Pooled(Forecaster):
     """One set of weights for all pairs, so each learns from the others and any regions can be forecast.
 
     The three learners predict next year's shares. A linear correction per horizon carries those further ahead.
     """
+
+    name = "pooled"
 
     def __init__(self, seed: int = 0, horizon: int = MAX_HORIZON) -> None:
         self.seed, self.horizon = seed, horizon
@@ -55,7 +56,7 @@ class Pooled:
             self.linear.append(fit_linear(signals[:rows], fitted[:rows], later.outcome, later.weight, 3 * penalty))
         return self
 
-    def forecast(self, panel: Panel, years: Sequence[int]) -> np.ndarray:
+    def predict(self, panel: Panel, years: Sequence[int]) -> np.ndarray:
         features = latest(panel, self.seed)
         shares = np.empty((len(self.linear), len(features.columns)))
         for start in range(0, shares.shape[1], PAIRS_AT_ONCE):
@@ -82,14 +83,3 @@ class Pooled:
         learned = np.array(SHARES, np.float32) @ np.array(members)
         # Large pairs are few, so their trends are the least certain thing learned. Their last year is well measured.
         return learned + ANCHOR * learned / (learned + 30) * (features.guess("last") - learned)
-
-    def state(self) -> State:
-        trees = np.frombuffer(self.trees.model_to_string().encode(), np.uint8)
-        own = {"centre": self.centre, "scale": self.scale, "linear": np.array(self.linear), "trees": trees}
-        return own | nest({"mixture": self.mixture})
-
-    def restore(self, state: State) -> Self:
-        self.centre, self.scale, self.linear = state["centre"], state["scale"], list(state["linear"])
-        self.mixture = part(state, "mixture")
-        self.trees = lightgbm.Booster(model_str=state["trees"].tobytes().decode())
-        return self

@@ -8,9 +8,8 @@ A weighted mean of past flows times a bounded factor cannot run away after a sho
 import numpy as np
 import torch
 
-from talent_pipeline.forecast.model import State
-from talent_pipeline.forecast.pooled.examples import Examples
-from talent_pipeline.forecast.pooled.features import GUESSES
+from talent_pipeline.forecast.models.pooled.examples import Examples
+from talent_pipeline.forecast.models.pooled.features import GUESSES
 from talent_pipeline.modelling.training import device, tensor, train
 
 MEMBERS = 4
@@ -32,7 +31,7 @@ def mix(weights: Weights, signals: torch.Tensor, guesses: torch.Tensor) -> torch
     return (logits.softmax(1) * guesses.mT).sum(1) * torch.exp(MAX_TREND * torch.tanh(trend[:, 0] / 5)) + 1e-6
 
 
-def fit_mixture(signals: np.ndarray, data: Examples, seed: int) -> State:
+def fit_mixture(signals: np.ndarray, data: Examples, seed: int) -> dict[str, np.ndarray]:
     """Minimises a Poisson deviance that grows slowly for outliers and counts large pairs extra."""
     random = np.random.default_rng(seed)
     start = {
@@ -71,6 +70,6 @@ def fit_mixture(signals: np.ndarray, data: Examples, seed: int) -> State:
     return {name: value.detach().cpu().numpy() for name, value in weights.items()}
 
 
-def apply_mixture(state: State, signals: np.ndarray, guesses: np.ndarray) -> np.ndarray:
+def apply_mixture(state: dict[str, np.ndarray], signals: np.ndarray, guesses: np.ndarray) -> np.ndarray:
     inputs = (tensor(array).expand(MEMBERS, -1, -1) for array in (signals, guesses))
     return mix({name: tensor(array) for name, array in state.items()}, *inputs).mean(0).cpu().numpy()

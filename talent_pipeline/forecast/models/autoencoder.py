@@ -1,13 +1,13 @@
-"""Stacked sparse autoencoders with a regression head."""
+"""Stacked sparse autoencoders with a regression head. A baseline of Xu et al. (2019)."""
 
 from dataclasses import dataclass
 
 import torch
 from torch import nn
 
+from talent_pipeline.forecast.models.cnn_rnn.convolution import SparseYears
+from talent_pipeline.forecast.models.cnn_rnn.model import CnnRnn, Network
 from talent_pipeline.forecast.panel import Panel
-from talent_pipeline.forecast.paper.convolution import SparseYears
-from talent_pipeline.forecast.paper.network import CnnRnn, Network
 from talent_pipeline.modelling.training import train
 
 ACTIVITY = 0.1  # the mean activation that the sparsity penalty aims at
@@ -18,6 +18,7 @@ PRETRAINING_EPOCHS = 100
 class Autoencoders(CnnRnn):
     """Two sigmoid layers over the flattened matrices. Each first learns to rebuild its input; then all are tuned."""
 
+    name = "autoencoder"
     kernels: int = 0
     units: int = 0
     rate: float = 1e-2

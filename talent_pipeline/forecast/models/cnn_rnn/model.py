@@ -15,11 +15,11 @@ import torch
 from torch import nn
 
 from talent_pipeline.errors import CannotRun
-from talent_pipeline.forecast.model import State, nest, part
+from talent_pipeline.forecast.models import Forecaster
+from talent_pipeline.forecast.models.cnn_rnn.basis import Basis
+from talent_pipeline.forecast.models.cnn_rnn.convolution import RowColumnKernels, SparseYears
+from talent_pipeline.forecast.models.windows import LAGS, require_years, roll_forward
 from talent_pipeline.forecast.panel import Panel
-from talent_pipeline.forecast.paper.basis import Basis
-from talent_pipeline.forecast.paper.convolution import RowColumnKernels, SparseYears
-from talent_pipeline.forecast.paper.windows import LAGS, require_years, roll_forward
 from talent_pipeline.modelling.training import device, seeded, tensor, train
 
 
@@ -41,13 +41,15 @@ class Network(nn.Module):
 
 
 @dataclass
-class CnnRnn:
-    """The paper's model. `kernels=0` leaves out the CNN, and `units=0` the RNN.
+class CnnRnn(Forecaster):
+    """X[t + 1] = dense(GRU(pool(sigmoid(row and column kernels of X[t - 4], ..., X[t])))).
 
+    `kernels=0` leaves out the CNN, and `units=0` the RNN.
     Without the CNN the input is the flattened matrix, given as coordinates in the span of the training years.
     `logs` puts the inputs through log1p.
     """
 
+    name = "cnn_rnn"
     seed: int = 0
     lags: int = LAGS
     kernels: int = 3
@@ -96,7 +98,7 @@ class CnnRnn:
         return tensor(self.inputs.coordinates(self.scaled(flows)))
 
     @torch.no_grad()
-    def forecast(self, panel: Panel, years: Sequence[int]) -> np.ndarray:
+    def predict(self, panel: Panel, years: Sequence[int]) -> np.ndarray:
         if not np.array_equal(self.layout, layout(panel)):
             raise CannotRun("it was trained on other pairs of regions, and has weights for each")
 
@@ -104,18 +106,6 @@ class CnnRnn:
             return self.targets.vectors(self.network(self.encode(panel, recent))[0].cpu().numpy())
 
         return roll_forward(panel, years, self.lags, following)
-
-    def state(self) -> State:
-        weights = {name: value.cpu().numpy() for name, value in self.network.state_dict().items()}
-        parts = {"network": weights, "inputs": vars(self.inputs), "targets": vars(self.targets)}
-        return nest(parts) | {"layout": self.layout, "regions": np.array([self.regions])}
-
-    def restore(self, state: State) -> Self:
-        self.regions, self.layout = int(state["regions"][0]), state["layout"]
-        self.inputs, self.targets = Basis(**part(state, "inputs")), Basis(**part(state, "targets"))
-        self.network = self.build().to(device())
-        self.network.load_state_dict({name: torch.tensor(array) for name, array in part(state, "network").items()})
-        return self
 
 
 def layout(panel: Panel) -> np.ndarray:
