@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test test-spark
+.PHONY: install demo test test-spark pin
 
 install: .venv/installed
 
@@ -24,3 +24,8 @@ test: install
 test-spark: install
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[dev,spark]"
 	$(BIN)/pytest --quiet -m spark talent_pipeline_tests/spark
+
+# Needs uv. It keeps the present pins wherever pyproject.toml still allows them.
+pin:
+	uv pip compile --quiet pyproject.toml --all-extras --universal --python-version 3.11 --no-annotate \
+		--custom-compile-command "make pin" --output-file constraints.txt
