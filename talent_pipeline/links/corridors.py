@@ -1,22 +1,15 @@
-"""Which closed corridors between regions open next year."""
+"""Yearly flows between regions as a network, and where those regions lie."""
 
 import logging
-from functools import partial
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from talent_pipeline.errors import CannotRun
 from talent_pipeline.flows.matrices import FlowHistory
-from talent_pipeline.links.backtest import Task
-from talent_pipeline.links.baselines import DecayedCount, EdgeBank
-from talent_pipeline.links.boosted import Boosted
-from talent_pipeline.links.competition import Competition, compete
-from talent_pipeline.links.corridor_features import CorridorFeatures
-from talent_pipeline.links.gravity import FittedGravity, Geography, Gravity
-from talent_pipeline.links.node2vec import Node2Vec
-from talent_pipeline.links.recurrent import NETWORKS, Recurrent
-from talent_pipeline.links.settings import LinksSettings
+from talent_pipeline.geography import distance_km
 from talent_pipeline.links.snapshots import Snapshots, from_events
 
 log = logging.getLogger(__name__)
@@ -24,7 +17,32 @@ log = logging.getLogger(__name__)
 MIN_YEARS = 3
 MAX_REGIONS = 4_000  # the features are regions x regions matrices
 YEAR_SECONDS = 365.25 * 86_400
-WINDOW = 5
+NEAR_KM = 10  # added to every distance, so that regions with one centre are not infinitely close
+
+
+@dataclass(frozen=True)
+class Geography:
+    """Per region: latitude and longitude, and a number for its country (-1 if unknown)."""
+
+    degrees: np.ndarray
+    country: np.ndarray
+
+    def __getstate__(self) -> dict[str, np.ndarray]:
+        return {"degrees": self.degrees, "country": self.country}
+
+    @classmethod
+    def of(cls, regions: pd.DataFrame) -> "Geography":
+        degrees = regions[["latitude", "longitude"]].astype(np.float32).to_numpy()
+        return cls(degrees, pd.factorize(regions["country"])[0])
+
+    @cached_property
+    def distance(self) -> np.ndarray:
+        """Regions x regions km. A region without coordinates lies at the median distance from all others."""
+        latitude, longitude = self.degrees.T
+        distance = distance_km(latitude[:, None], longitude[:, None], latitude, longitude).astype(np.float32)
+        unknown = np.isnan(distance)
+        distance[unknown] = 0 if unknown.all() else np.median(distance[~unknown])
+        return distance + NEAR_KM
 
 
 def yearly_snapshots(history: FlowHistory) -> tuple[Snapshots, pd.DataFrame]:
@@ -44,32 +62,3 @@ def yearly_snapshots(history: FlowHistory) -> tuple[Snapshots, pd.DataFrame]:
         log.warning("Corridors are predicted between the %s busiest of %s regions.", MAX_REGIONS, len(history.regions))
     snapshots, regions = from_events(events, len(history.matrices), YEAR_SECONDS, directed=True)
     return snapshots, history.regions.iloc[regions]
-
-
-def predict_corridors(history: FlowHistory, settings: LinksSettings, seed: int) -> Competition:
-    """Tests on the last fifth of the years, and chooses on up to two years before those. May raise CannotRun.
-
-    The predictions have year, origin and destination. The last snapshot does not compete: it scores no closed corridor.
-    """
-    snapshots, regions = yearly_snapshots(history)
-    geography, quiet = Geography.of(regions), settings.quiet_years
-    test = len(snapshots) - max(1, len(snapshots) // 5)
-    task = Task(snapshots, range(test - (2 if test > quiet + 4 else 1), test), range(test, len(snapshots)), quiet)
-    yearly = settings.model_copy(
-        update={"window": min(settings.window, WINDOW), "network_work": settings.network_work / 10}
-    )
-    models = [
-        Gravity(geography),
-        FittedGravity(geography, quiet, seed),
-        EdgeBank(),
-        DecayedCount(),
-        Boosted(partial(CorridorFeatures, geography=geography, quiet=quiet), seed),
-        Node2Vec(),
-        *(Recurrent(name, yearly, seed) for name in NETWORKS),
-    ]
-    result = compete(task, models, settings.top_pairs, "corridor openings")
-    ids, found = regions["region_id"].to_numpy(), result.predictions
-    result.predictions = found.drop(columns=["source", "target"]).assign(
-        year=max(history.matrices) + 1, origin=ids[found["source"]], destination=ids[found["target"]]
-    )
-    return result

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,8 @@ from scipy import sparse
 
 from talent_pipeline.errors import InputError
 from talent_pipeline.links import pairs
+from talent_pipeline.links.settings import LinksSettings
+from talent_pipeline.modelling.model import Model
 
 DEFAULT_SNAPSHOTS = 320
 MAX_SNAPSHOTS = 20_000
@@ -82,6 +85,18 @@ class Snapshots:
         return weights / weights.sum(axis=0)
 
 
+class Ranking(NamedTuple):
+    """Sorted pair keys and their non-negative scores for the next snapshot. Every other pair scores 0."""
+
+    keys: np.ndarray
+    scores: np.ndarray
+
+
+# A model that shortlists pairs ranks at least as many as it is asked for. Successive fits bring ever longer histories
+# of one network, so a model may build on its last fit.
+LinkModel = Model[Snapshots, int, Ranking]
+
+
 def slice_time(time: np.ndarray, seconds: float | None) -> tuple[np.ndarray, np.ndarray, float]:
     """Each time's snapshot, its place inside that snapshot, and the width of a snapshot.
 
@@ -109,23 +124,21 @@ def slice_time(time: np.ndarray, seconds: float | None) -> tuple[np.ndarray, np.
     return back.max() - back, 1 - (remaining - back), seconds
 
 
-def from_contacts(
-    contacts: pd.DataFrame, seconds: float | None = None, directed: bool = False, lifetime: float = 0
-) -> tuple[Snapshots, np.ndarray]:
+def from_contacts(contacts: pd.DataFrame, settings: LinksSettings) -> tuple[Snapshots, np.ndarray]:
     """Snapshots of `source`, `target` and `time` (seconds), and each node's id.
 
-    A contact also links its pair in the snapshots that begin within `lifetime` seconds of it.
+    A contact also links its pair in the snapshots that begin within its lifetime.
     """
-    snapshot, within, seconds = slice_time(contacts["time"].to_numpy(np.float64), seconds)
+    snapshot, within, seconds = slice_time(contacts["time"].to_numpy(np.float64), settings.snapshot_seconds)
     events = contacts[["source", "target"]].assign(snapshot=snapshot, within=within, weight=1.0)
-    if lifetime:
+    if lifetime := settings.link_lifetime_seconds:
         more = np.minimum(np.ceil(within + lifetime / seconds) - 1, snapshot.max() - snapshot).astype(np.int64)
         if more.sum() > MAX_LINKS:
             raise InputError(f"[links] link_lifetime_seconds makes over {MAX_LINKS:,} links. Set a shorter one.")
         later = np.arange(more.sum()) - np.repeat(np.cumsum(more) - more, more) + 1
         alive = events.iloc[np.repeat(np.arange(len(events)), more)]
         events = pd.concat([events, alive.assign(snapshot=alive["snapshot"] + later, within=0.0, weight=0.0)])
-    snapshots, ids = from_events(events, int(snapshot.max()) + 1, seconds, directed)
+    snapshots, ids = from_events(events, int(snapshot.max()) + 1, seconds, settings.directed)
     if len(snapshots) * len(snapshots.pairs) > MAX_PAIR_SNAPSHOTS:
         raise InputError(
             f"{len(snapshots.pairs):,} pairs in {len(snapshots):,} snapshots are too many: their product is limited to "

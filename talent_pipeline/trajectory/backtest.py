@@ -1,107 +1,71 @@
-"""Scoring a model on a split."""
+"""Which points train, which are predicted, and how far off each model is."""
 
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property, partial
 
 import numpy as np
 
 from talent_pipeline.errors import CannotRun
-from talent_pipeline.trajectory.model import COVERAGE, HIT_KM, Forecast, Model
-from talent_pipeline.trajectory.naive import favourite_places
+from talent_pipeline.modelling.trials import Trial, attempt
+from talent_pipeline.trajectory.models.naive import favourite_places
+from talent_pipeline.trajectory.prediction import HIT_KM, TrajectoryModel
+from talent_pipeline.trajectory.scores import Errors
 from talent_pipeline.trajectory.sphere import apart_km, length
-from talent_pipeline.trajectory.splits import MIN_POINTS, Split
-from talent_pipeline.trajectory.tracks import STEPS
+from talent_pipeline.trajectory.tracks import Tracks, at_most
 
-ROUNDS = 3
+MIN_POINTS = 10
+TRAIN_SHARE = 0.2
+DATE_SHARE = 0.8
 
 
 @dataclass(frozen=True)
-class Trial:
-    """A fitted model's errors, each (origins, STEPS), and NaN where the track ends first."""
+class Split:
+    """A model fits `train`, then predicts from each of `origins` in `tracks`. Every target lies outside `train`."""
 
-    model: Model
-    user: np.ndarray
-    error_km: np.ndarray
-    spread: np.ndarray
-    in_top_places: np.ndarray
+    train: Tracks
+    tracks: Tracks
+    origins: np.ndarray
 
-    def radius_factor(self) -> np.ndarray:
-        """Per step, what turns the model's spread into a radius that held COVERAGE of these errors."""
-        ratios = (each[~np.isnan(each)] for each in (self.error_km / self.spread).T)
-        return np.array([np.quantile(each, COVERAGE, method="higher") if len(each) else np.nan for each in ratios])
+    @cached_property
+    def favourites(self) -> np.ndarray:
+        return favourite_places(self.tracks, self.origins)
 
-
-def spread_of(forecast: Forecast) -> np.ndarray:
-    """A model that does not know its uncertainty gets one radius for everyone."""
-    return np.ones(forecast.position.shape[:2]) if forecast.spread is None else forecast.spread
-
-
-def run_trials(models: dict[str, Model], split: Split) -> dict[str, Trial | str]:
-    """Each model's trial, or why it did not run."""
-    tracks, origins = split.tracks, split.origins
-    if not len(origins):
-        return dict.fromkeys(models, f"nothing to score: needs users with {MIN_POINTS} or more points in this period")
-    future, exists = tracks.future(origins)
-    truth, blank = tracks.position[future], np.where(exists, 0.0, np.nan)
-    favourites = favourite_places(tracks, origins)
-    trials: dict[str, Trial | str] = {}
-    for name, model in models.items():
-        try:
-            forecast = model.fit(split.train).predict(tracks, origins)
-        except CannotRun as reason:
-            trials[name] = str(reason)
-            continue
-        places = favourites if forecast.places is None else forecast.places
+    def backtest(self, model: TrajectoryModel) -> Errors:
+        if not len(self.origins):
+            raise CannotRun(f"nothing to score: needs users with {MIN_POINTS} or more points in this period")
+        prediction = model.fit(self.train).predict(self.tracks, self.origins)
+        future, exists = self.tracks.future(self.origins)
+        truth, blank = self.tracks.position[future], np.where(exists, 0.0, np.nan)
+        places = self.favourites if prediction.places is None else prediction.places
         hit = (length(places - truth[:, :, None]) <= HIT_KM).any(axis=2)
-        error = apart_km(forecast.position, truth)
-        trials[name] = Trial(model, tracks.user[origins], error + blank, spread_of(forecast), hit + blank)
-    return trials
+        km = apart_km(prediction.position, truth)
+        return Errors(model, self.tracks.user[self.origins], km + blank, prediction.spread_or_one, hit + blank)
+
+    def trials(self, models: dict[str, TrajectoryModel]) -> dict[str, Trial[Errors]]:
+        return {name: attempt(name, partial(self.backtest, model)) for name, model in models.items()}
 
 
-def choose(trials: dict[str, Trial | str], favoured: str) -> str:
-    """The model with the least mean of log(error + the baseline's median error); of equals, the first.
+def split_at(tracks: Tracks, train_counts: np.ndarray, scored: np.ndarray, limit: int, seed: int) -> Split:
+    """Each user's first `train_counts` points train. The later points of `scored` users are the targets."""
+    user = tracks.user
+    origins = np.flatnonzero(scored[user] & (tracks.before >= train_counts[user] - 1) & (tracks.after > 0))
+    return Split(tracks.head(train_counts), tracks, at_most(origins, limit, seed))
 
-    That is as deaf to huge errors as the median, and far steadier on a small sample. `favoured` must lose by more
-    than a standard error, taken over users, to be passed over.
+
+def make_splits(tracks: Tracks, limit: int, seed: int) -> dict[str, Split]:
+    """The two tests, and the split that chooses the model, which lies wholly in the training points of both.
+
+    per_user: the paper's. The first 20% of each user's points train.
+    by_date: the points up to one moment train, 80% of all.
+    selection: of the points that train in both, each user's last third is predicted from the rest.
     """
-    ran = {name: trial for name, trial in trials.items() if isinstance(trial, Trial)}
-    if not ran:
-        return "stay"
-    floor = max(float(np.nanmedian(ran["stay"].error_km)), 0.01)
-    loss = {name: np.nanmean(np.log(trial.error_km + floor), axis=1) for name, trial in ran.items()}
-    best = min(loss, key=lambda name: round(float(loss[name].mean()), 6))
-    if favoured not in loss:
-        return best
-    behind = loss[favoured] - loss[best]
-    noise = np.linalg.norm(np.bincount(ran[best].user, behind - behind.mean()))
-    return favoured if behind.sum() < noise else best
-
-
-def score_rows(trial: Trial | str, seed: int, radius_factor: np.ndarray | None = None) -> list[dict[str, Any]]:
-    """One row per step. `radius_factor` comes from earlier data, and its coverage is scored here."""
-    if isinstance(trial, str):
-        return [{"step": step + 1, "status": trial} for step in range(STEPS)]
-    users, random = np.unique(trial.user), np.random.default_rng(seed)
-    halves = [np.isin(trial.user, random.permutation(users)[: (len(users) + 1) // 2]) for _ in range(ROUNDS)]
-    rows: list[dict[str, Any]] = []
-    for step, error in enumerate(trial.error_km.T):
-        has = ~np.isnan(error)
-        if not has.any():
-            rows.append({"step": step + 1, "status": "nothing to score: no track goes on for this many steps"})
-            continue
-        rounds = [np.median(error[has & half]) for half in halves if (has & half).any()]
-        radius = np.nan if radius_factor is None else radius_factor[step] * trial.spread[has, step]
-        rows.append(
-            {
-                "step": step + 1,
-                "users": len(np.unique(trial.user[has])),
-                "predictions": int(has.sum()),
-                **dict(zip(("q1_km", "median_km", "q3_km"), np.quantile(error[has], [0.25, 0.5, 0.75]), strict=True)),
-                "median_low_km": min(rounds, default=np.nan),
-                "median_high_km": max(rounds, default=np.nan),
-                "top5_share": trial.in_top_places[has, step].mean(),
-                "radius_coverage": np.nan if np.isnan(radius).any() else (error[has] <= radius).mean(),
-                "status": "ok",
-            }
-        )
-    return rows
+    scored = tracks.counts >= MIN_POINTS
+    by_share = (tracks.counts * TRAIN_SHARE).astype(int)
+    early = tracks.time <= np.quantile(tracks.time, DATE_SHARE, method="lower")
+    by_date = np.bincount(tracks.user[early], minlength=len(scored))
+    both = np.minimum(by_share, by_date)
+    return {
+        "selection": split_at(tracks.head(both), both - (both + 1) // 3, scored, limit // 4, seed),
+        "per_user": split_at(tracks, by_share, scored, limit, seed),
+        "by_date": split_at(tracks, by_date, scored, limit, seed),
+    }

@@ -4,11 +4,14 @@ import pytest
 from scipy.sparse import csr_array
 
 from talent_pipeline.flows.matrices import FlowHistory
-from talent_pipeline.links import corridors, pairs
-from talent_pipeline.links.corridor_features import CorridorFeatures
-from talent_pipeline.links.corridors import predict_corridors, yearly_snapshots
-from talent_pipeline.links.gravity import FittedGravity, Geography, Gravity
+from talent_pipeline.links import corridors, pairs, tables
+from talent_pipeline.links.corridors import Geography, yearly_snapshots
+from talent_pipeline.links.models import corridor_models
+from talent_pipeline.links.models.boosted.corridor_features import CorridorFeatures
+from talent_pipeline.links.models.gravity import FittedGravity, Gravity
+from talent_pipeline.links.results import predict_corridors
 from talent_pipeline.links.settings import LinksSettings
+from talent_pipeline_tests.contract import assert_keeps_the_contract
 
 QUICK = LinksSettings(max_epochs=2)
 
@@ -27,9 +30,15 @@ def gravity_world(regions=40, years=10):
     return history_of(rng.poisson(rate, (years, regions, regions)), longitude), rate
 
 
+def test_every_model_keeps_the_contract():
+    snapshots, regions = yearly_snapshots(gravity_world(regions=25, years=6)[0])
+    for model in corridor_models(Geography.of(regions), QUICK, 0):
+        assert_keeps_the_contract(model, snapshots, 0)
+
+
 def test_gravity_worked_by_hand():
     snapshots, regions = yearly_snapshots(history_of([[[0, 10, 0], [0, 0, 20], [30, 0, 0]]] * 3, [0, 1, 2]))
-    keys, scores = Gravity(Geography.of(regions)).rank(snapshots)
+    keys, scores = Gravity(Geography.of(regions)).predict(snapshots)
     # Outflows 10, 20, 30 and inflows 30, 10, 20, each plus 1; a degree is 111.2 km, and distances get 10 km more.
     assert keys[:3].tolist() == [1, 2, 1 << 32]
     assert scores[:3] == pytest.approx([11 * 11 / 121.2**2, 11 * 21 / 232.4**2, 21 * 31 / 121.2**2], rel=1e-3)
@@ -41,13 +50,13 @@ def test_fitted_gravity_follows_a_world_where_distance_matters_less_than_in_the_
     textbook, fitted = Gravity(Geography.of(regions)), FittedGravity(Geography.of(regions), quiet=1, seed=0)
     fitted.fit(snapshots)
     truth = np.log(rate[np.ix_(regions.index, regions.index)][~np.eye(70, dtype=bool)])
-    fits = [np.corrcoef(np.log(model.rank(snapshots).scores), truth)[0, 1] for model in (textbook, fitted)]
+    fits = [np.corrcoef(np.log(model.predict(snapshots).scores), truth)[0, 1] for model in (textbook, fitted)]
     assert fits[1] > max(fits[0], 0.9)
 
 
 def test_corridor_features_worked_by_hand(network):
     history = network(["ac", "ab bc", "ab bc"], directed=True)  # a = 0, c = 1, b = 2
-    features = CorridorFeatures(history, Geography(np.full((3, 3), 10.0), np.array([0, 0, -1])), quiet=2)
+    features = CorridorFeatures(history, Geography(np.zeros((3, 2)), np.array([0, 0, -1])), quiet=2)
     keys = features.candidates()
     assert list(zip(*pairs.decode(keys), strict=True)) == [(0, 1), (1, 0), (1, 2), (2, 0)]
     table = features.table(keys)
@@ -58,7 +67,7 @@ def test_corridor_features_worked_by_hand(network):
 def test_only_closed_corridors_are_predicted_and_the_probabilities_follow_the_truth():
     history, rate = gravity_world()
     result = predict_corridors(history, QUICK, 0)
-    found = result.predictions
+    found = result.tables[tables.CORRIDOR_PREDICTIONS]
     cells = tuple(found[end].str[1:].astype(int) for end in ("origin", "destination"))
     closed = (sum(history.matrices[year] for year in (2007, 2008, 2009)).toarray() == 0) & (rate > 0)
     assert closed[cells].all() and len(found) == closed.sum()
@@ -66,14 +75,14 @@ def test_only_closed_corridors_are_predicted_and_the_probabilities_follow_the_tr
     truth = 1 - np.exp(-rate[cells])
     assert np.corrcoef(found["probability"], truth)[0, 1] > 0.75
     assert found["probability"].sum() == pytest.approx(truth.sum(), rel=0.2)
-    assert set(result.scores["status"]) == {"ok"}
+    assert set(result.tables[tables.CORRIDOR_SCORES]["status"]) == {"ok"}
 
 
 @pytest.mark.parametrize("flows", [[[0, 1], [1, 0]], [[0, 1], [0, 0]], [[0, 1, 0], [0, 0, 1], [0, 0, 0]]])
 def test_a_tiny_history_is_ranked_but_not_scored(flows):
     result = predict_corridors(history_of([np.zeros_like(flows), flows, flows]), QUICK, 0)
-    assert len(result.predictions) == len(flows) * (len(flows) - 1) - np.sum(flows)
-    assert result.scores["average_precision"].isna().all()
+    assert len(result.tables[tables.CORRIDOR_PREDICTIONS]) == len(flows) * (len(flows) - 1) - np.sum(flows)
+    assert result.tables[tables.CORRIDOR_SCORES]["average_precision"].isna().all()
 
 
 def test_past_the_limit_the_busiest_regions_are_kept(monkeypatch, caplog):

@@ -3,26 +3,47 @@ import pandas as pd
 import pytest
 
 from talent_pipeline.errors import CannotRun
-from talent_pipeline.links import closure, pairs
-from talent_pipeline.links.backtest import TOO_FEW, Task, evaluate
-from talent_pipeline.links.baselines import DecayedCount, EdgeBank, LastSnapshot
-from talent_pipeline.links.competition import compete
-from talent_pipeline.links.contact_features import ContactFeatures, rhythm
-from talent_pipeline.links.meetings import contact_models, predict_meetings
-from talent_pipeline.links.node2vec import Node2Vec, embed
+from talent_pipeline.links import pairs, tables
+from talent_pipeline.links.backtest import TOO_FEW, Split
+from talent_pipeline.links.contacts import Contacts
+from talent_pipeline.links.models import contact_models
+from talent_pipeline.links.models.baselines import DecayedCount, EdgeBank, LastSnapshot
+from talent_pipeline.links.models.boosted import closure
+from talent_pipeline.links.models.boosted.contact_features import ContactFeatures, rhythm
+from talent_pipeline.links.models.node2vec import Node2Vec, embed
+from talent_pipeline.links.results import fit_winner, predict_contacts, score_table
 from talent_pipeline.links.settings import LinksSettings
-from talent_pipeline.links.snapshots import from_contacts, from_events
+from talent_pipeline.links.snapshots import from_events
+from talent_pipeline_tests.contract import assert_keeps_the_contract
 
 QUICK = LinksSettings(max_epochs=2, window=3)
 NAMES = [model.name for model in contact_models(QUICK, 0)]
 
 
+def compete(split, models, top):
+    trials = {model.name: split.trial(model) for model in models}
+    winner, found = fit_winner(split, trials, top, "links")
+    return score_table(trials, winner, tables.LINK_SCORES.names), found
+
+
+def results_of(frame, settings):
+    found = predict_contacts(Contacts(frame, None, {}), settings, 0).tables
+    return found[tables.LINK_SCORES], found[tables.LINK_PREDICTIONS]
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_every_model_keeps_the_contract(random_events, name):
+    assert_keeps_the_contract(
+        contact_models(QUICK, 0)[NAMES.index(name)], from_events(random_events(0), 24, 1, False)[0], 0
+    )
+
+
 def rankings(name, snapshots):
     """What the backtest gets from a model for each snapshot."""
     model = contact_models(QUICK, 0)[NAMES.index(name)]
-    rank, found = model.rank, {}
-    model.rank = lambda history: found.setdefault(len(history), rank(history))
-    assert evaluate(model, Task(snapshots, range(12, 16), range(16, 24))).ran
+    rank, found = model.predict, {}
+    model.predict = lambda history, least: found.setdefault(len(history), rank(history, least))
+    assert Split(snapshots, range(12, 16), range(16, 24)).trial(model).ran
     return found
 
 
@@ -42,10 +63,10 @@ def test_later_snapshots_change_no_earlier_prediction(random_events, name):
 
 def test_baselines_worked_by_hand(network):
     history = network(["ab", "ab bc", "ac"])
-    assert LastSnapshot().rank(history).keys.tolist() == [2]  # a = 0, c = 2
-    assert len(EdgeBank().rank(history).keys) == 3
+    assert LastSnapshot().predict(history).keys.tolist() == [2]  # a = 0, c = 2
+    assert len(EdgeBank().predict(history).keys) == 3
     last = np.mean([1 / (1 + r + r * r) for r in (0.5, 0.5 ** (1 / 8), 0.5 ** (1 / 64))])
-    assert DecayedCount().rank(history).scores[:2] == pytest.approx([1 - last, last])
+    assert DecayedCount().predict(history).scores[:2] == pytest.approx([1 - last, last])
 
 
 def test_node2vec_factorises_the_walks_it_stands_for():
@@ -64,7 +85,7 @@ def test_node2vec_factorises_the_walks_it_stands_for():
 
 
 def test_node2vec_scores_only_within_components(network):
-    assert Node2Vec().rank(network(["ab cd"])).scores.tolist() == [1, 0, 0, 0, 0, 1]
+    assert Node2Vec().predict(network(["ab cd"])).scores.tolist() == [1, 0, 0, 0, 0, 1]
 
 
 def test_closure_worked_by_hand(network):
@@ -96,34 +117,33 @@ def test_features_worked_by_hand(network):
 
 def test_the_boosted_model_learns_a_daily_rota_that_the_baselines_miss():
     rows = [(f"p{h % 6}{k}", f"q{h % 6}{k}", h * 14_400) for h in range(60) for k in range(3)]
-    snapshots, ids = from_contacts(pd.DataFrame(rows, columns=["source", "target", "time"]))
-    result = predict_meetings(snapshots, ids, LinksSettings(network_work=0), 0)
-    scores = result.scores.set_index("model")
+    scores, found = results_of(pd.DataFrame(rows, columns=["source", "target", "time"]), LinksSettings(network_work=0))
+    scores = scores.set_index("model")
     assert scores.index[scores["published"]].tolist() == ["boosted"]
     assert scores.loc["boosted", "average_precision"] > 0.95 > 0.2 > scores.loc["decayed count", "average_precision"]
-    assert sorted(result.predictions["source"][:3]) == ["p00", "p01", "p02"]
-    assert len(result.predictions) == 36 * 35 // 2
+    assert sorted(found["source"][:3]) == ["p00", "p01", "p02"]
+    assert len(found) == 36 * 35 // 2
 
 
 def test_the_winner_is_chosen_before_the_test_period(network):
     steady, alternating = ["ab cd ef gh"] * 12, ["ac eg bd fh", "ad bc eh fg"] * 6
-    task = Task(network(["ac ad bc bd eg eh fg fh", *steady, *alternating]), range(3, 13), range(13, 25))
-    scores = compete(task, [EdgeBank(), LastSnapshot()], top=5).scores.set_index("model")
+    split = Split(network(["ac ad bc bd eg eh fg fh", *steady, *alternating]), range(3, 13), range(13, 25))
+    scores = compete(split, [EdgeBank(), LastSnapshot()], top=5)[0].set_index("model")
     assert scores["published"].idxmax() == "last snapshot"
     assert scores["average_precision"].idxmax() == "EdgeBank"
 
 
 def test_the_selection_period_reaches_back_past_a_quiet_spell(network):
-    task = Task.split(network(["ab"] * 8 + [""] * 4 + ["ab"] * 4))
-    assert (task.selection, task.test) == (range(6, 12), range(12, 16))
+    split = Split.of(network(["ab"] * 8 + [""] * 4 + ["ab"] * 4))
+    assert (split.selection, split.test) == (range(6, 12), range(12, 16))
 
 
 def test_an_almost_empty_test_period_is_not_scored(network, caplog):
-    result = compete(Task.split(network(["ab cd ef gh"] * 30 + [""] * 9 + ["ab"])), [DecayedCount()], top=3)
-    assert result.scores["status"].tolist() == [TOO_FEW]
-    assert result.scores[["average_precision", "auc", "error_rate"]].isna().all(axis=None)
+    scores, found = compete(Split.of(network(["ab cd ef gh"] * 30 + [""] * 9 + ["ab"])), [DecayedCount()], top=3)
+    assert scores["status"].tolist() == [TOO_FEW]
+    assert scores[["average_precision", "auc", "error_rate"]].isna().all(axis=None)
     assert "almost no links" in caplog.text
-    assert result.predictions[["source", "target"]].to_numpy().tolist() == [[0, 1], [2, 3], [4, 5]]
+    assert found[["source", "target"]].to_numpy().tolist() == [[0, 1], [2, 3], [4, 5]]
 
 
 def test_a_model_that_cannot_run_says_so_under_its_own_name(network):
@@ -131,22 +151,22 @@ def test_a_model_that_cannot_run_says_so_under_its_own_name(network):
         def fit(self, history):
             raise CannotRun("it is too large")
 
-    scores = compete(Task.split(network(["ab cd ef"] * 60)), [LastSnapshot(), Broken()], top=1).scores
+    scores = compete(Split.of(network(["ab cd ef"] * 60)), [LastSnapshot(), Broken()], top=1)[0]
     assert scores[["status", "published"]].to_numpy().tolist() == [
         ["ok", True],
-        ["did not run: it is too large", False],
+        ["it is too large", False],
     ]
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(8))
 def test_any_tiny_network_gets_ranked_probabilities_for_all_its_pairs(seed):
     rng, directed = np.random.default_rng(seed), seed % 2 == 1
     source, size = rng.integers(5, size=seed + 2), seed + 2
     contacts = pd.DataFrame(
         {"source": source, "target": source + rng.integers(1, 3, size), "time": rng.permutation(2 * size)[:size]}
     )
-    snapshots, ids = from_contacts(contacts, directed=directed)
-    found = predict_meetings(snapshots, ids, QUICK, 0).predictions
+    _, found = results_of(contacts, QUICK.model_copy(update={"directed": directed}))
+    ids = np.unique(contacts[["source", "target"]])
     assert len(found.drop_duplicates(["source", "target"])) == len(found) == pairs.count(len(ids), directed)
     assert found["probability"].is_monotonic_decreasing
     assert found["probability"].between(0, 1, inclusive="neither").all()

@@ -1,12 +1,11 @@
 import numpy as np
 import pytest
-import safetensors.torch
 import torch
 
 from talent_pipeline.errors import CannotRun
 from talent_pipeline.links import pairs
-from talent_pipeline.links.networks import DDNE
-from talent_pipeline.links.recurrent import NETWORKS, Recurrent, deal, has_converged, lessons
+from talent_pipeline.links.models.recurrent import NETWORKS, Recurrent, has_converged, labelled_batches, node_batches
+from talent_pipeline.links.models.recurrent.networks import DDNE
 from talent_pipeline.links.settings import LinksSettings
 from talent_pipeline.links.snapshots import from_events
 
@@ -39,16 +38,16 @@ def test_outputs_loss_and_gradients_equal_the_dense_networks(random_events, name
     model.fit(history)
     network, windows = model.network.cpu(), dense_windows(history)
 
-    (lesson,), (nodes,) = lessons(history, WINDOW, 0), deal(history, WINDOW, 0)
+    (labelled,), (nodes,) = labelled_batches(history, WINDOW, 0), node_batches(history, WINDOW, 0)
     inputs, target = windows[1:-1, nodes].flatten(0, 1), windows[2:, nodes, -1].flatten(0, 1)
-    expected, found = dense_forward(network, inputs), network(lesson.batch)
+    expected, found = dense_forward(network, inputs), network(labelled.batch)
     assert len(found) < 0.8 * len(expected)
-    torch.testing.assert_close(found[lesson.batch.window], expected)
-    losses = lesson.error(found), ((1 + 9 * target) * (target - expected) ** 2).sum(1).mean()
+    torch.testing.assert_close(found[labelled.batch.window], expected)
+    losses = labelled.error(found), ((1 + 9 * target) * (target - expected) ** 2).sum(1).mean()
     torch.testing.assert_close(*losses)
     torch.testing.assert_close(*(torch.autograd.grad(loss, list(network.parameters())) for loss in losses))
 
-    keys, scores = model.rank(history)
+    keys, scores = model.predict(history)
     following = dense_forward(network, windows[-1]).detach().numpy()
     following = following if directed else (following + following.T) / 2
     np.testing.assert_allclose(scores, following[pairs.decode(keys)], atol=1e-6)
@@ -59,10 +58,10 @@ def test_a_network_converges_on_steady_partners_and_takes_in_late_nodes(network)
     model = Recurrent("E-GRUs-D", LinksSettings(window=2), 0)
     model.fit(snapshots.before(16))
     assert model.converged and model.epochs >= 100
-    assert (model.rank(snapshots.before(16)).scores > 0.5).tolist() == [True, False, False, False, False, True]
+    assert (model.predict(snapshots.before(16)).scores > 0.5).tolist() == [True, False, False, False, False, True]
     model.fit(snapshots)
-    assert len(model.rank(snapshots).keys) == 15
-    assert safetensors.torch.load(model.files()["network.safetensors"])["encoder.weight"].shape == (128, 6)
+    assert len(model.predict(snapshots).keys) == 15
+    assert model.network.encoder.weight.shape == (128, 6)
 
 
 def test_convergence_is_a_fall_of_under_a_thousandth_per_epoch():

@@ -3,10 +3,10 @@ import pytest
 from sklearn.metrics import average_precision_score, roc_auc_score
 
 from talent_pipeline.links import pairs
-from talent_pipeline.links.backtest import Task, evaluate
-from talent_pipeline.links.baselines import DecayedCount, EdgeBank, LastSnapshot
+from talent_pipeline.links.backtest import Split
 from talent_pipeline.links.calibration import Calibration, bands
-from talent_pipeline.links.node2vec import Node2Vec
+from talent_pipeline.links.models.baselines import DecayedCount, EdgeBank, LastSnapshot
+from talent_pipeline.links.models.node2vec import Node2Vec
 from talent_pipeline.links.scores import Pool, Tally
 from talent_pipeline.links.snapshots import from_events
 
@@ -36,14 +36,14 @@ def test_the_backtest_matches_scikit_learn_over_all_pairs_with_ties(random_event
     universe = ~np.eye(len(ids), dtype=bool) if directed else np.triu(np.ones_like(cube[0]), 1)
     columns = []
     for t in range(16, 24):
-        keys, scores = model.rank(snapshots.before(t))
+        keys, scores = model.predict(snapshots.before(t))
         dense = np.zeros(universe.shape, np.float32)
         dense[pairs.decode(keys)] = scores
         kept = universe & ~cube[t - quiet : t].any(axis=0)
         columns.append((cube[t][kept], dense[kept], ~cube[:t].any(axis=0)[kept]))
     truth, score, new = map(np.concatenate, zip(*columns, strict=True))
 
-    result = evaluate(model, Task(snapshots, range(12, 16), range(16, 24), quiet))
+    result = Split(snapshots, range(12, 16), range(16, 24), quiet).backtest(model)
     assert result.scores["average_precision"] == pytest.approx(average_precision_score(truth, score))
     assert result.scores["auc"] == pytest.approx(roc_auc_score(truth, score))
     assert result.scores["error_rate"] == pytest.approx(((score >= 0.5) != truth).sum() / truth.sum())

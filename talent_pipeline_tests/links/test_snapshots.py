@@ -4,6 +4,7 @@ import pytest
 
 from talent_pipeline.errors import InputError
 from talent_pipeline.links import pairs
+from talent_pipeline.links.settings import LinksSettings
 from talent_pipeline.links.snapshots import from_contacts, from_events, slice_time
 
 CONTACTS = pd.DataFrame(
@@ -18,7 +19,9 @@ def named(snapshots, ids):
 
 
 def test_snapshots_end_with_the_last_contact_and_empty_ones_stay():
-    snapshots, ids = from_contacts(CONTACTS, seconds=30)  # (-20, 10], (10, 40], (40, 70], (70, 100]
+    snapshots, ids = from_contacts(
+        CONTACTS, LinksSettings(snapshot_seconds=30)
+    )  # (-20, 10], (10, 40], (40, 70], (70, 100]
     assert named(snapshots, ids) == ["yz", "yz", "", "yz za"]
     assert snapshots.weight.tolist() == [1, 1, 2, 1]
     assert snapshots.first[2:] == pytest.approx([28 / 30, 25 / 30])
@@ -26,12 +29,22 @@ def test_snapshots_end_with_the_last_contact_and_empty_ones_stay():
 
 
 def test_direction_is_kept_on_request():
-    assert named(*from_contacts(CONTACTS, seconds=30, directed=True)) == ["zy", "yz", "", "yz zy az"]
+    assert named(*from_contacts(CONTACTS, LinksSettings(snapshot_seconds=30, directed=True))) == [
+        "zy",
+        "yz",
+        "",
+        "yz zy az",
+    ]
 
 
 @pytest.mark.parametrize(("lifetime", "third"), [(15, ""), (16, "yz")])
 def test_a_lifetime_carries_a_link_into_later_snapshots(lifetime, third):
-    assert named(*from_contacts(CONTACTS, seconds=30, lifetime=lifetime)) == ["yz", "yz", third, "yz za"]
+    assert named(*from_contacts(CONTACTS, LinksSettings(snapshot_seconds=30, link_lifetime_seconds=lifetime))) == [
+        "yz",
+        "yz",
+        third,
+        "yz za",
+    ]
 
 
 def test_the_default_is_320_equal_slices():
@@ -57,7 +70,7 @@ def test_impossible_slices_are_refused(times, seconds, message):
 def test_too_many_pairs_for_so_many_snapshots_are_refused():
     contacts = pd.DataFrame({"source": -1, "target": range(150_000), "time": range(150_000)})
     with pytest.raises(InputError, match="150,000 pairs in 15,000 snapshots"):
-        from_contacts(contacts, seconds=10)
+        from_contacts(contacts, LinksSettings(snapshot_seconds=10))
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -1,15 +1,18 @@
-import dagster as dg
 import duckdb
+import numpy as np
 import pandas as pd
 import pytest
 
 from talent_pipeline.assets import links as steps
-from talent_pipeline.definitions import build_definitions
-from talent_pipeline.flows.tables import FLOWS, REGIONS, YEARS
-from talent_pipeline.lake.running import run_step
+from talent_pipeline.assets.specs import step_of
 from talent_pipeline.lake.store import Lake
 from talent_pipeline.links import tables
+from talent_pipeline.links.contacts import read_contacts
+from talent_pipeline.links.snapshots import from_contacts
+from talent_pipeline.modelling.model import Model
+from talent_pipeline.modelling.saving import load
 from talent_pipeline.simulate.links import contacts
+from talent_pipeline_tests.lakes import build, flow_lake, materialize, run_asset
 
 
 def lake_with(root, frame, **settings):
@@ -24,12 +27,20 @@ def lake_with(root, frame, **settings):
 def test_contacts_alone_give_predictions_that_stay_out_of_the_warehouse(tmp_path):
     rows = contacts(850, seed=0)
     lake, shuffled = lake_with(tmp_path / "a", rows), lake_with(tmp_path / "b", rows.sample(frac=1, random_state=0))
-    definitions = build_definitions(lake)
-    selection = dg.AssetSelection.assets(*(table.name for table in steps.links.writes), "warehouse")
-    assert dg.materialize(definitions.assets, selection=selection, resources=definitions.resources).success
-    run_step(shuffled, steps.links)
-    for table in steps.links.writes:
+    step = step_of(steps.links)
+    materialize(lake, *step.outputs, "warehouse")
+    run_asset(shuffled, steps.links)
+    for table in step.tables:
         pd.testing.assert_frame_equal(lake.read(table), shuffled.read(table))
+    model = Model.load(lake.read_model("links"), lake.read(tables.LINK_SCORES).query("published")["model"].item())
+    _, scores = model.predict(
+        from_contacts(read_contacts(lake.raw_files("contacts"), lake.settings.input, False).frame, lake.settings.links)[
+            0
+        ],
+        0,
+    )
+    chances = load(lake.read_model("links"), "calibration").apply(scores)
+    assert np.sort(chances)[::-1][:20] == pytest.approx(lake.read(tables.LINK_PREDICTIONS)["probability"][:20])
 
     with duckdb.connect(lake.restricted, read_only=True) as restricted:
         assert restricted.execute("SELECT count(*) FROM link_predictions WHERE source < target").fetchone() == (17 * 8,)
@@ -49,8 +60,8 @@ def test_contacts_alone_give_predictions_that_stay_out_of_the_warehouse(tmp_path
 )
 def test_a_study_scores_each_value_beside_a_baseline(tmp_path, step, column, values):
     lake = lake_with(tmp_path, contacts(1_000, seed=0))
-    run_step(lake, step)
-    found = lake.read(step.writes[0])
+    run_asset(lake, step)
+    found = lake.read(step_of(step).tables[0])
     assert found["model"].tolist() == ["E-GRUs-D"] * len(values) + ["decayed count"]
     assert found[column][:-1].tolist() == values
     assert found["average_precision"].nunique() == len(found)
@@ -58,15 +69,7 @@ def test_a_study_scores_each_value_beside_a_baseline(tmp_path, step, column, val
 
 @pytest.mark.parametrize(("years", "predicted"), [(2, []), (4, [[2004, "b", "a"]])])
 def test_flows_alone_give_corridors_or_the_reason_for_none(tmp_path, years, predicted):
-    lake = Lake(tmp_path)
-    lake.create()
-    stored = {
-        FLOWS: {"year": range(2000, 2000 + years), "origin": "a", "destination": "b", "flow": 9.0},
-        YEARS: {"year": range(2000, 2000 + years), "status": "complete"},
-        REGIONS: {"region_id": ["a", "b"], "country": None, "latitude": None, "longitude": None},
-    }
-    for table, columns in stored.items():
-        pd.DataFrame(columns).to_parquet(lake.tables / f"{table.name}.parquet")
-    run_step(lake, steps.corridors)
+    lake = build(flow_lake(tmp_path, [("a", "b", 2000 + t, 9) for t in range(years)]), ["flows"])
+    run_asset(lake, steps.corridors)
     assert lake.read(tables.CORRIDOR_PREDICTIONS)[["year", "origin", "destination"]].to_numpy().tolist() == predicted
     assert lake.read(tables.CORRIDOR_SCORES)["status"].str.contains("3 complete years").any() == (years == 2)

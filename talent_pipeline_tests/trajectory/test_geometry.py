@@ -3,10 +3,10 @@ import pytest
 import torch
 from sklearn.cluster import DBSCAN
 
-from talent_pipeline.trajectory.bumps import WIDTHS_KM, Bumps, within
 from talent_pipeline.trajectory.clusters import dbscan
+from talent_pipeline.trajectory.models.place_mixture.kernels import WIDTHS_KM, KernelMixture, within
 from talent_pipeline.trajectory.sphere import apart_km, from_plane, length, to_degrees, to_plane, to_vectors
-from talent_pipeline.trajectory.tally import Tally
+from talent_pipeline.trajectory.votes import Votes
 
 ORIGIN = to_vectors(np.array(0.0), np.array(10.0))
 
@@ -40,39 +40,41 @@ def test_dbscan_matches_scikit_learn_for_each_group(seed):
 
 
 def test_tally_counts_each_row_alone():
-    tally = Tally(np.array([[7, 8, 8, 9], [9, 9, 9, 9]]))
+    tally = Votes(np.array([[7, 8, 8, 9], [9, 9, 9, 9]]))
     (visits,) = tally.count([np.ones((2, 4))])
     slots, column, real = tally.best(visits, 3)
     assert (visits[slots] * real).tolist() == [[2, 1, 1], [4, 0, 0]]
     assert column[0].tolist() == [1, 0, 3]
 
 
-def bumps(*parts):
+def kernels(*parts):
     """From (km east, width number, probability), alike at every step."""
     weight = torch.zeros(1, 3, len(WIDTHS_KM), len(parts))
     for centre, (_, width, probability) in enumerate(parts):
         weight[0, :, width, centre] = probability
-    return Bumps(from_plane(ORIGIN, np.array([[complex(km) for km, _, _ in parts]])), np.ones((1, len(parts))), weight)
+    return KernelMixture(
+        from_plane(ORIGIN, np.array([[complex(km) for km, _, _ in parts]])), np.ones((1, len(parts))), weight
+    )
 
 
 def test_the_share_within_a_circle_matches_draws():
-    draws = bumps((0, 2, 1.0)).draw(40_000, np.random.default_rng(0))[0]
+    draws = kernels((0, 2, 1.0)).draw(40_000, np.random.default_rng(0))[0]
     share = (apart_km(draws, from_plane(ORIGIN, np.array(0.9 + 0j))) < 0.7).mean()
     assert float(within(torch.tensor(0.9**2), torch.tensor(0.6**2), 0.7**2)) == pytest.approx(share, abs=0.008)
 
 
 def test_four_fifths_of_a_bump_lie_within_twice_its_width():
-    assert bumps((0, 3, 1.0)).radius(np.tile(ORIGIN, (1, 3, 1)), 0.8) == pytest.approx(np.full((1, 3), 5), rel=0.01)
+    assert kernels((0, 3, 1.0)).radius(np.tile(ORIGIN, (1, 3, 1)), 0.8) == pytest.approx(np.full((1, 3), 5), rel=0.01)
 
 
 def test_a_wide_aim_prefers_two_neighbours_to_one_likelier_place(km_east):
-    guess = km_east(bumps((0, 0, 0.4), (10, 0, 0.3), (10.6, 0, 0.3)).best_guess(np.array([0.03, 0.8, 0.8])))[0]
+    guess = km_east(kernels((0, 0, 0.4), (10, 0, 0.3), (10.6, 0, 0.3)).best_guess(np.array([0.03, 0.8, 0.8])))[0]
     assert guess[0] == pytest.approx(0, abs=0.01)
     assert 10 < guess[1] < 10.6
 
 
 def test_top_places_are_distinct_and_likeliest_first(km_east):
-    places, chances = bumps((0, 0, 0.3), (5, 0, 0.4), (5.02, 0, 0.1), (9, 0, 0.2)).top_places()
+    places, chances = kernels((0, 0, 0.3), (5, 0, 0.4), (5.02, 0, 0.1), (9, 0, 0.2)).top_places()
     assert km_east(places[0, 0, :3]) == pytest.approx([5, 0, 9], abs=1e-3)
     assert chances[0, 0, :3] == pytest.approx([0.5, 0.3, 0.2], abs=0.015)
     assert np.isnan(places[0, 0, 3:]).all()

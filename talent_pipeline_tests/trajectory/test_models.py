@@ -3,20 +3,21 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from benchmarks import trajectory_reference as reference
+from benchmarks import trajectory as reference
 from talent_pipeline.errors import CannotRun
-from talent_pipeline.trajectory.competition import contenders
-from talent_pipeline.trajectory.crowd import Crowd
-from talent_pipeline.trajectory.gaussian import GaussianMixture
-from talent_pipeline.trajectory.markov import Markov
-from talent_pipeline.trajectory.mixture import PlaceMixture
-from talent_pipeline.trajectory.naive import Velocity, favourite_places
+from talent_pipeline.trajectory.backtest import make_splits
+from talent_pipeline.trajectory.models import all_models
+from talent_pipeline.trajectory.models.gaussian_mixture import GaussianMixture
+from talent_pipeline.trajectory.models.markov import Markov
+from talent_pipeline.trajectory.models.naive import Velocity, favourite_places
+from talent_pipeline.trajectory.models.place_mixture import PlaceMixture
+from talent_pipeline.trajectory.models.place_mixture.crowd import Crowd
 from talent_pipeline.trajectory.sphere import apart_km, from_plane
-from talent_pipeline.trajectory.splits import make_splits
+from talent_pipeline_tests.contract import assert_keeps_the_contract
 
 
 @pytest.mark.parametrize("split_name", ["per_user", "by_date"])
-@pytest.mark.parametrize("name", contenders(0, None))
+@pytest.mark.parametrize("name", all_models(0, None))
 def test_predictions_ignore_later_points_and_other_users_test_points(commuters, name, split_name):
     user, stop = 3, 44
     trains = commuters.before < make_splits(commuters, 10**6, 0)[split_name].train.counts[commuters.user]
@@ -33,8 +34,8 @@ def test_predictions_ignore_later_points_and_other_users_test_points(commuters, 
     def predict(tracks):
         split = make_splits(tracks, 10**6, 0)[split_name]
         origins = split.origins[tracks.user[split.origins] == user]
-        forecast = contenders(0, None)[name].fit(split.train).predict(tracks, origins)
-        return forecast, tracks.before[origins] <= stop
+        prediction = all_models(0, None)[name].fit(split.train).predict(tracks, origins)
+        return prediction, tracks.before[origins] <= stop
 
     (first, earlier), (second, _) = predict(commuters), predict(altered)
     assert earlier.sum() >= 5
@@ -42,6 +43,12 @@ def test_predictions_ignore_later_points_and_other_users_test_points(commuters, 
         if values is not None:
             np.testing.assert_array_equal(values[earlier], vars(second)[part][earlier])
     assert (first.position[~earlier] != second.position[~earlier]).any()
+
+
+@pytest.mark.parametrize("name", all_models(0, None))
+def test_every_model_keeps_the_contract(commuters, along_equator, name):
+    tracks = commuters.head(np.full(30, 5))
+    assert_keeps_the_contract(all_models(0, along_equator(a=range(20)))[name], tracks, tracks.last)
 
 
 def test_the_model_is_chosen_inside_the_training_points_of_both_tests(commuters):
@@ -101,10 +108,10 @@ def test_the_mixture_learns_personal_loops(along_equator):
     random = np.random.default_rng(0)
     tracks = along_equator(**{f"u{n}": np.tile(random.uniform(0, 50, 4), 8) for n in range(25)})
     train = tracks.head(np.full(25, 24))
-    forecast = PlaceMixture(0).fit(train).predict(tracks, tracks.last - 3)
+    prediction = PlaceMixture(0).fit(train).predict(tracks, tracks.last - 3)
     truth = tracks.position[tracks.future(tracks.last - 3)[0]]
-    assert np.median(apart_km(forecast.position, truth), axis=0).max() < 0.02
-    assert (apart_km(forecast.places[:, :, 0], truth) < 0.001).mean() > 0.95
+    assert np.median(apart_km(prediction.position, truth), axis=0).max() < 0.02
+    assert (apart_km(prediction.places[:, :, 0], truth) < 0.001).mean() > 0.95
 
 
 def test_the_mixture_follows_others_to_a_place_new_to_the_user(along_equator, km_east):
@@ -122,4 +129,4 @@ def test_the_mixture_follows_others_to_a_place_new_to_the_user(along_equator, km
 @pytest.mark.parametrize("name", ["gated_gru", "place_mixture"])
 def test_networks_refuse_a_handful_of_points(along_equator, name):
     with pytest.raises(CannotRun, match="30 pairs"):
-        contenders(0, None)[name].fit(along_equator(a=[0, 1, 2]))
+        all_models(0, None)[name].fit(along_equator(a=[0, 1, 2]))

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 from talent_pipeline.modelling.training import seeded
-from talent_pipeline.trajectory.paper.contrast import JITTER, positive_samples
-from talent_pipeline.trajectory.paper.filters import boosting_filter, mmd_filter
-from talent_pipeline.trajectory.paper.gated import Gate, GatedGRU, Parts
-from talent_pipeline.trajectory.paper.samples import Stays, labelled
+from talent_pipeline.trajectory.models.gated_gru import Gate, GatedGRU, Variant
+from talent_pipeline.trajectory.models.gated_gru.contrast import JITTER, positive_samples
+from talent_pipeline.trajectory.models.gated_gru.filters import boosting_filter, mmd_filter
+from talent_pipeline.trajectory.models.gated_gru.samples import Stays, labelled
 from talent_pipeline.trajectory.sphere import apart_km, length
 
 
@@ -56,7 +56,7 @@ def test_transfer_teaches_a_pattern_that_the_main_data_is_too_short_for(along_eq
         speeds = np.random.default_rng(seed).uniform(1, 3, users)
         return along_equator(**{f"u{n}": speed * np.arange(points) for n, speed in enumerate(speeds)})
 
-    tracks, parts = walkers(20, 12, 0), Parts(contrastive=False, mmd=False, boosting=False, expert="pattern")
+    tracks, parts = walkers(20, 12, 0), Variant(contrastive=False, mmd=False, boosting=False, expert="pattern")
     train, origins = tracks.head(np.full(20, 3)), tracks.last - 3
 
     def error(external):

@@ -3,10 +3,10 @@ from itertools import combinations
 import numpy as np
 import pytest
 
-from talent_pipeline.trajectory.model import Forecast
-from talent_pipeline.trajectory.naive import Stay
+from talent_pipeline.trajectory.models.naive import Stay
+from talent_pipeline.trajectory.movable_points import plan
 from talent_pipeline.trajectory.placement import Lattice, cover, gather, nearest
-from talent_pipeline.trajectory.recommendation import plan
+from talent_pipeline.trajectory.prediction import Prediction
 from talent_pipeline.trajectory.settings import TrajectorySettings
 from talent_pipeline.trajectory.sphere import apart_km, from_plane, to_vectors
 
@@ -24,8 +24,8 @@ def test_points_go_to_the_largest_crowds_and_reach_nobody_twice(along_equator, k
 
 def test_expected_users_add_up_chances(along_equator):
     tracks, spots = along_equator(a=[0], b=[0]), along_equator(x=[0, 30]).position
-    forecast = Forecast(Stay().predict(tracks, tracks.last).position, draws=spots[[[0, 1, 1, 1], [0, 0, 1, 1]]])
-    assert plan(tracks, forecast, TrajectorySettings())[0]["expected_users"].tolist() == [1.25, 0.75]
+    prediction = Prediction(Stay().predict(tracks, tracks.last).position, draws=spots[[[0, 1, 1, 1], [0, 0, 1, 1]]])
+    assert plan(tracks, prediction, TrajectorySettings())[0]["expected_users"].tolist() == [1.25, 0.75]
 
 
 @pytest.mark.parametrize(("latitude", "longitude"), [(48, 2), (-17, 180), (89.999, 0)])

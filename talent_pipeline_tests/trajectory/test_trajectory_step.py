@@ -1,12 +1,12 @@
 import duckdb
 import pandas as pd
 import pytest
-from safetensors.numpy import load
 from typer.testing import CliRunner
 
 from talent_pipeline.cli import app
 from talent_pipeline.geography import distance_km
 from talent_pipeline.lake.store import Lake
+from talent_pipeline.modelling.model import Model
 from talent_pipeline.simulate.trajectory import write
 from talent_pipeline.trajectory import tables
 
@@ -29,7 +29,7 @@ def test_simulated_checkins_beat_staying_put(tmp_path):
     (winner,) = scores.index[scores["published"]]
     assert scores["median_km"][winner] < 0.8 * scores["median_km"]["stay"]
     assert scores["radius_coverage"][winner] == pytest.approx(0.8, abs=0.12)
-    assert load(lake.read_model("trajectory")[f"{winner}.safetensors"])
+    assert Model.load(lake.read_model("trajectory"), winner).name == winner
     assert len(query(lake.restricted, "FROM trajectory_predictions")) == 50 * 3
     visits = pd.read_csv(lake.raw / "checkins" / "simulated_checkins.csv")
     first = lake.read(tables.PLACES).query("rank == 1").merge(visits, on="venue")

@@ -1,0 +1,102 @@
+"""E-GRUs-D (Liu, Yu and Zhu), E-LSTM-D and DDNE: one node's last rows in, its next row out.
+
+The recurrent layers hold PyTorch's own parameters and follow its equations, but step through a `Tree`.
+"""
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import linear
+
+from talent_pipeline.links.models.recurrent.windows import Batch, Tree
+
+ENCODER_UNITS = 128
+
+
+def gru(gates: Tensor, recurrent: Tensor, hidden: Tensor) -> tuple[Tensor, Tensor]:
+    """The output and the state after one step, from the input's and the last output's terms of the gates."""
+    sizes = [2 * hidden.shape[1], hidden.shape[1]]
+    (gates, new), (recurrent, recalled) = gates.split(sizes, 1), recurrent.split(sizes, 1)
+    reset, update = (gates + recurrent).sigmoid().chunk(2, 1)
+    hidden = torch.lerp(torch.addcmul(new, reset, recalled).tanh(), hidden, update)
+    return hidden, hidden
+
+
+def lstm(gates: Tensor, recurrent: Tensor, cell: Tensor) -> tuple[Tensor, Tensor]:
+    """As `gru`."""
+    admit, forget, new, show = (gates + recurrent).chunk(4, 1)
+    cell = torch.addcmul(forget.sigmoid() * cell, admit.sigmoid(), new.tanh())
+    return show.sigmoid() * cell.tanh(), cell
+
+
+def recur(stack: nn.RNNBase, projected: Tensor, tree: Tree) -> Tensor:
+    """The top layer's last output for each window. `projected` is each distinct row times the first input weights."""
+    step = gru if isinstance(stack, nn.GRU) else lstm
+    sizes = [len(parents) for parents in tree.parents]
+    outputs: list[Tensor] = []
+    for layer in range(stack.num_layers):
+        w_input, w_hidden, b_input, b_hidden = (
+            getattr(stack, f"{name}_l{layer}") for name in ("weight_ih", "weight_hh", "bias_ih", "bias_hh")
+        )
+        if layer:
+            inputs = [linear(output, w_input, b_input) for output in outputs]
+        else:
+            inputs = list((projected + b_input).index_select(0, tree.rows).split(sizes))
+        output = state = projected.new_zeros(1, stack.hidden_size)
+        outputs = []
+        for gates, parents in zip(inputs, tree.parents, strict=True):
+            state = state.index_select(0, parents)
+            output = state if step is gru else output.index_select(0, parents)
+            output, state = step(gates, linear(output, w_hidden, b_hidden), state)
+            outputs.append(output)
+    return output.index_select(0, tree.leaves)
+
+
+def initialise(network: nn.Module, output_bias: float) -> None:
+    """Starting weights as in Keras, which the paper used."""
+    for name, parameter in network.named_parameters():
+        if parameter.ndim == 1:
+            nn.init.zeros_(parameter)
+        else:
+            (nn.init.orthogonal_ if "_hh_" in name else nn.init.xavier_uniform_)(parameter)
+    for stack in network.children():
+        if isinstance(stack, nn.LSTM):
+            for layer in range(stack.num_layers):
+                nn.init.ones_(stack.get_parameter(f"bias_ih_l{layer}").chunk(4)[1])  # the forget gate
+    nn.init.constant_(network.get_parameter("decoder.2.bias"), output_bias)
+
+
+def input_weights(stack: nn.RNNBase) -> Tensor:
+    """Inputs x gates."""
+    return stack.get_parameter("weight_ih_l0").T
+
+
+def decoder(units: int, nodes: int) -> nn.Sequential:
+    return nn.Sequential(nn.Linear(units, ENCODER_UNITS), nn.ReLU(), nn.Linear(ENCODER_UNITS, nodes), nn.Sigmoid())
+
+
+class EncoderRecurrentDecoder(nn.Module):
+    """`decoder(stack(relu(W row + b)))`: E-GRUs-D with nn.GRU, E-LSTM-D with nn.LSTM."""
+
+    def __init__(self, kind: type[nn.GRU] | type[nn.LSTM], nodes: int, hidden: int, layers: int) -> None:
+        super().__init__()
+        self.encoder = nn.Linear(nodes, ENCODER_UNITS)
+        self.stack = kind(ENCODER_UNITS, hidden, layers, batch_first=True)
+        self.decoder = decoder(hidden, nodes)
+
+    def forward(self, batch: Batch) -> Tensor:
+        encoded = (batch.times(self.encoder.weight.T) + self.encoder.bias).relu()
+        return self.decoder(recur(self.stack, encoded @ input_weights(self.stack), batch.forward))
+
+
+class DDNE(nn.Module):
+    """One GRU reads the raw rows oldest first and another newest first; a dense decoder reads both last states."""
+
+    def __init__(self, nodes: int, hidden: int) -> None:
+        super().__init__()
+        self.onward, self.reverse = (nn.GRU(nodes, hidden, batch_first=True) for _ in range(2))
+        self.decoder = decoder(2 * hidden, nodes)
+
+    def forward(self, batch: Batch) -> Tensor:
+        readers = ((self.onward, batch.forward), (self.reverse, batch.backward))
+        states = [recur(stack, batch.times(input_weights(stack)), tree) for stack, tree in readers]
+        return self.decoder(torch.cat(states, 1))

@@ -1,0 +1,120 @@
+"""Choose a model, score all of them, and publish the chosen one's predictions and plan."""
+
+import logging
+
+import numpy as np
+import pandas as pd
+
+from talent_pipeline.lake.output import Output
+from talent_pipeline.modelling.selection import choose
+from talent_pipeline.modelling.trials import Trial, attempt
+from talent_pipeline.trajectory import tables
+from talent_pipeline.trajectory.backtest import make_splits
+from talent_pipeline.trajectory.checkins import Checkins
+from talent_pipeline.trajectory.models import all_models
+from talent_pipeline.trajectory.models.naive import favourite_places
+from talent_pipeline.trajectory.movable_points import plan, score_plans
+from talent_pipeline.trajectory.prediction import Prediction, TrajectoryModel
+from talent_pipeline.trajectory.scores import Errors, score_rows
+from talent_pipeline.trajectory.settings import TrajectorySettings
+from talent_pipeline.trajectory.sphere import to_degrees
+from talent_pipeline.trajectory.tracks import STEPS, Tracks
+
+log = logging.getLogger(__name__)
+
+FAVOURED = {"place_mixture": 1.0}  # the final fit has seven times the selection's points, and it gains most from them
+
+
+def predict_trajectories(checkins: Checkins, settings: TrajectorySettings, seed: int) -> Output:
+    tracks, splits = checkins.tracks, make_splits(checkins.tracks, settings.max_scored, seed)
+    trials = {name: split.trials(all_models(seed, checkins.external)) for name, split in splits.items()}
+    model, prediction = fit_winner(all_models(seed, checkins.external), trials["selection"], tracks)
+
+    def radius_factor(name: str, *among: str) -> np.ndarray:
+        """From the first of these splits on which the model ran."""
+        ran = (errors for split in among if (errors := trials[split][name].result))
+        return next((errors.radius_factor() for errors in ran), np.full(STEPS, np.nan))
+
+    scores = [
+        {"model": name, "split": split, **row, "published": name == model.name}
+        for split, results in trials.items()
+        for name, trial in results.items()
+        for row in score_rows(trial, seed, None if split == "selection" else radius_factor(name, "selection"))
+    ]
+    points, nearest = plan(tracks, prediction, settings)
+    positions = position_table(tracks, prediction, radius_factor(model.name, "by_date", "per_user"))
+    return Output(
+        tables={
+            tables.PREDICTIONS: positions.assign(model=model.name),
+            tables.PLACES: place_table(tracks, prediction),
+            tables.SCORES: pd.DataFrame(scores, columns=tables.SCORES.names),
+            tables.POINTS: points,
+            tables.NEAREST: nearest,
+            tables.POINT_SCORES: score_plans(splits["per_user"], trials["per_user"], model.name, settings, seed),
+            tables.INPUT_COUNTS: pd.DataFrame(checkins.findings.items(), columns=tables.INPUT_COUNTS.names),
+        },
+        model=model.save(),
+        rejects=checkins.rejects,
+        accounting=checkins.accounting,
+        input_rows=checkins.input_rows,
+        metadata={"published": model.name},
+    )
+
+
+def fit_winner(
+    models: dict[str, TrajectoryModel], selection: dict[str, Trial[Errors]], tracks: Tracks
+) -> tuple[TrajectoryModel, Prediction]:
+    """The best model that also runs on all points, and its prediction after every user's last point."""
+    ran = {name: trial.result for name, trial in selection.items() if trial.result}
+    losses = {name: errors.loss(ran["stay"]) for name, errors in ran.items()}
+    while losses:
+        name = choose(losses, FAVOURED, groups=ran["stay"].user)
+        final = attempt(name, lambda: models[name].fit(tracks).predict(tracks, tracks.last))  # noqa: B023
+        if final.result:
+            return models[name], final.result
+        selection[name] = Trial(None, f"on all points: {final.status}")
+        del losses[name]
+    log.warning("Trajectories: the tracks are too short to choose a model, so users are predicted to stay put.")
+    return models["stay"], models["stay"].predict(tracks, tracks.last)
+
+
+def position_table(tracks: Tracks, prediction: Prediction, radius_factor: np.ndarray) -> pd.DataFrame:
+    user, step = np.indices((len(tracks.user_ids), STEPS)).reshape(2, -1)
+    return pd.DataFrame(
+        {
+            "user_id": tracks.user_ids[user],
+            "step": step + 1,
+            **_coordinates(prediction.position),
+            "radius_km": (prediction.spread_or_one * radius_factor).ravel().round(4),
+        }
+    )
+
+
+def place_table(tracks: Tracks, prediction: Prediction) -> pd.DataFrame:
+    """Each place is named after the latest check-in at exactly that position, if one has a venue."""
+    places = favourite_places(tracks, tracks.last) if prediction.places is None else prediction.places
+    found = np.nonzero(~np.isnan(places[..., 0]))
+    user, step, rank = found
+    named = np.flatnonzero(pd.notna(tracks.venue))
+    named = named[np.argsort(tracks.time[named], kind="stable")]
+    venues = pd.Series(tracks.venue[named], index=_spot(tracks.position[named]), dtype="str")
+    return pd.DataFrame(
+        {
+            "user_id": pd.array(tracks.user_ids, dtype="str").take(user),
+            "step": step + 1,
+            "rank": rank + 1,
+            **_coordinates(places[found]),
+            "probability": np.nan if prediction.chances is None else prediction.chances[found].round(4),
+            "venue": venues[~venues.index.duplicated(keep="last")].reindex(_spot(places[found])).array,
+        },
+        copy=False,
+    )
+
+
+def _spot(position: np.ndarray) -> np.ndarray:
+    return pd.util.hash_pandas_object(pd.DataFrame(position), index=False).to_numpy()
+
+
+def _coordinates(position: np.ndarray) -> dict[str, np.ndarray]:
+    latitude, longitude = to_degrees(position.reshape(-1, 3))
+    return {"latitude": latitude.round(7), "longitude": longitude.round(7)}

@@ -1,0 +1,94 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from talent_pipeline.modelling.trials import Trial
+from talent_pipeline.trajectory import tables
+from talent_pipeline.trajectory.backtest import make_splits
+from talent_pipeline.trajectory.checkins import Checkins
+from talent_pipeline.trajectory.models.naive import Stay, Velocity
+from talent_pipeline.trajectory.movable_points import score_plans
+from talent_pipeline.trajectory.results import fit_winner, predict_trajectories
+from talent_pipeline.trajectory.scores import Errors, score_rows
+from talent_pipeline.trajectory.settings import TrajectorySettings
+from talent_pipeline.trajectory.studies import ablate
+
+SETTINGS = TrajectorySettings(max_scored=200)
+
+
+def compete(tracks):
+    return predict_trajectories(Checkins(tracks, None, None, {}, 0, {}), SETTINGS, 0)
+
+
+def test_quartiles_by_hand(along_equator):
+    tracks = along_equator(a=np.cumsum(np.arange(11)), short=[0, 99, 0])  # a hops 1, 2, ... 10 km; two points train
+    trial = make_splits(tracks, 100, 0)["per_user"].trials({"stay": Stay()})["stay"]
+    one, _, three = score_rows(trial, 0, radius_factor=np.array([4.5, 1, 1]))
+    assert (one["users"], one["predictions"], three["predictions"]) == (1, 9, 7)
+    assert [one["q1_km"], one["median_km"], one["q3_km"]] == pytest.approx([4, 6, 8], abs=1e-4)
+    assert three["median_km"] == pytest.approx(18, abs=1e-4)
+    assert one["radius_coverage"] == pytest.approx(3 / 9)
+    assert trial.result.radius_factor()[0] == pytest.approx(9, abs=1e-4)
+
+
+def test_plans_are_scored_against_the_busiest_places(along_equator):
+    tracks = along_equator(**{f"u{n}": [0] * 8 + [10, 20, 30, 40] for n in range(4)})
+    split = make_splits(tracks, 100, 0)["by_date"]
+    trials = split.trials({"stay": Stay(), "velocity": Velocity()})
+    scores = score_plans(split, trials, "velocity", TrajectorySettings(movable_points=2), 0).set_index("model")
+    assert scores.loc["velocity", ["share_reached", "published"]].tolist() == [1, True]
+    assert scores.loc["busiest places", "share_reached"] == 0
+
+
+def test_steady_gps_tracks_publish_velocity(along_equator, km_east):
+    tracks = along_equator(**{f"u{n}": 0.05 * (n + 1) * np.arange(60) for n in range(5)})
+    result = compete(tracks)
+    first = result.tables[tables.PREDICTIONS].query("user_id == 'u0'")
+    assert result.metadata["published"] == "velocity"
+    assert (first["longitude"] - 10).to_numpy() * 111.19508 == pytest.approx([3, 3.05, 3.1], abs=1e-3)
+    assert first["radius_km"].max() < 0.001
+
+
+def test_users_with_one_point_stay_and_nothing_is_scored(along_equator):
+    result = compete(along_equator(a=[0], b=[0, 0]))
+    predictions, scores = result.tables[tables.PREDICTIONS], result.tables[tables.SCORES]
+    assert predictions[["latitude", "longitude", "model"]].drop_duplicates().to_numpy().tolist() == [[0, 10, "stay"]]
+    assert predictions["radius_km"].isna().all()
+    assert scores["status"].str.startswith("nothing to score").all()
+
+
+def test_the_same_seed_gives_identical_tables_and_failures_are_shown(commuters):
+    tracks = commuters.head(np.where(np.arange(30) < 29, 12, 1))
+    first, second = (compete(tracks).tables for _ in range(2))
+    for table, frame in first.items():
+        pd.testing.assert_frame_equal(frame, second[table], check_exact=True)
+    status = first[tables.SCORES].set_index(["split", "model", "step"])["status"]
+    assert status["selection", "place_mixture", 1].startswith("needs 30 pairs")
+    assert status["by_date", "place_mixture", 1] == "ok"
+
+
+def test_the_ablation_measures_each_part_against_the_whole(commuters):
+    scores = ablate(commuters, commuters.head(np.full(30, 5)), SETTINGS, 0).tables[tables.ABLATION]
+    scores = scores.query("model == 'gated_gru' and step == 1").set_index("variant")
+    assert {"no transfer", "no contrastive samples", "no filters", "point GRU only"} < set(scores.index)
+    assert scores["change_km"].to_numpy() == pytest.approx(scores["median_km"] - scores["median_km"]["whole"])
+    assert scores["median_km"].nunique() > 4
+
+
+@pytest.mark.parametrize(("km", "winner"), [([0.2, 2.5] * 2, "place_mixture"), ([1.1, 1.2] * 2, "stay")])
+def test_the_favoured_model_must_lose_clearly_to_be_passed_over(along_equator, km, winner):
+    def trial(km):
+        error = np.repeat(np.array(km, dtype=float)[:, None], 3, axis=1)
+        return Trial(Errors(Stay(), np.arange(len(km)), error, np.ones_like(error), np.zeros_like(error)))
+
+    models = {"stay": Stay(), "place_mixture": Velocity()}
+    trials = {"stay": trial([1] * 4), "place_mixture": trial(km)}
+    assert fit_winner(models, trials, along_equator(a=[0]))[0] is models[winner]
+
+
+def test_a_winner_that_fails_on_all_points_is_shown_and_the_next_is_published(along_equator, monkeypatch):
+    monkeypatch.setattr(Velocity, "fit", lambda model, train: 1 / 0 if len(train) == 60 else model)
+    result = compete(along_equator(a=np.arange(60)))
+    scores = result.tables[tables.SCORES].query("model == 'velocity' and split == 'selection'")
+    assert set(scores["status"]) == {"on all points: failed: ZeroDivisionError"}
+    assert result.metadata["published"] != "velocity"
