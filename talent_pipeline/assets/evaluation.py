@@ -7,6 +7,7 @@ from talent_pipeline.assets.specs import declare
 from talent_pipeline.evaluation import tables
 from talent_pipeline.lake.output import Output
 from talent_pipeline.lake.store import Lake
+from talent_pipeline.reading.frames import Rows, read_frame
 
 
 @dg.multi_asset(
@@ -16,13 +17,9 @@ def evaluation(context: dg.AssetExecutionContext, lake: LakeResource) -> Events:
     """Backtests the grading models, then grades and explains every row with the winner."""
 
     def build(lake: Lake) -> Output:
-        from talent_pipeline.evaluation.grading import grade
-        from talent_pipeline.evaluation.people import read_people
+        from talent_pipeline.evaluation.results import grade
 
-        settings = lake.settings
-        staff, grades = read_people(lake.raw_files("evaluation"), settings.input, settings.evaluation, settings.seed)
-        result = grade(staff, grades, settings.evaluation, settings.seed)
-        return Output(result.tables, result.model, staff.rejects, staff.accounting, staff.input_rows, result.summary)
+        return grade(_rows(lake), lake.settings.evaluation, lake.settings.seed)
 
     yield from lake.materialize(context, build)
 
@@ -42,12 +39,12 @@ def evaluation_study(context: dg.AssetExecutionContext, lake: LakeResource) -> E
     """Ten runs of each of the paper's models, their convergence, and the search over depth and widths."""
 
     def build(lake: Lake) -> Output:
-        from talent_pipeline.evaluation.people import read_people
-        from talent_pipeline.evaluation.study import compare, search_shapes
+        from talent_pipeline.evaluation.studies import study
 
-        settings = lake.settings
-        staff, _ = read_people(lake.raw_files("evaluation"), settings.input, settings.evaluation, settings.seed)
-        scores, curves = compare(staff, settings.evaluation.hidden, settings.seed)
-        return Output({tables.RUNS: scores, tables.CURVES: curves, tables.SHAPES: search_shapes(staff, settings.seed)})
+        return study(_rows(lake), lake.settings.evaluation, lake.settings.seed)
 
     yield from lake.materialize(context, build)
+
+
+def _rows(lake: Lake) -> Rows:
+    return read_frame(lake.raw_files("evaluation"), lake.settings.input, others=True)

@@ -1,20 +1,18 @@
 """How risks and yes-or-no flags are scored, and how the flags' threshold is chosen."""
 
 import numpy as np
-from scipy.stats import rankdata
-
-from talent_pipeline.tabular.selection import Decision
+from sklearn import metrics
 
 # Several models are tried, and scores from overlapping folds vary more than the formula's standard error says.
 _ERRORS_TO_BEAT_CHANCE = 3.5
 
 
-def best_f1_rule(y: np.ndarray, probabilities: np.ndarray) -> Decision:
-    """Flag risks at or above the threshold that gives these rows the highest F1."""
+def best_f1_rule(y: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
+    """The `Recipe.worth` that flags risks above the threshold which gives these rows the highest F1."""
     thresholds, flagged, caught = _curve(y, probabilities[:, 1])
     best = int(np.argmax(caught / (flagged + y.sum())))
     threshold = (thresholds[best] + thresholds[best + 1]) / 2 if best + 1 < len(thresholds) else 0.0
-    return lambda new: (new[:, 1] >= threshold).astype(np.intp)
+    return np.diag([threshold, 1 - threshold])
 
 
 def risk_scores(y: np.ndarray, risk: np.ndarray, fold: np.ndarray, groups: np.ndarray) -> dict[str, float | bool]:
@@ -26,7 +24,7 @@ def risk_scores(y: np.ndarray, risk: np.ndarray, fold: np.ndarray, groups: np.nd
     for one in np.unique(fold):
         left = y[fold == one] == 1
         leavers, stayers = int(left.sum()), int((~left).sum())
-        wins += rankdata(risk[fold == one])[left].sum() - leavers * (leavers + 1) / 2
+        wins += leavers * stayers and leavers * stayers * metrics.roc_auc_score(left, risk[fold == one])
         pairs += leavers * stayers
         variance += leavers * stayers * (leavers + stayers + 1) / 12
     # Rows of one group are not independent evidence: count them as copies of each other.
@@ -35,8 +33,8 @@ def risk_scores(y: np.ndarray, risk: np.ndarray, fold: np.ndarray, groups: np.nd
     _, flagged, caught = _curve(y, risk)
     return {
         "auc": wins / pairs if pairs else np.nan,
-        "average_precision": float(np.diff(caught, prepend=0) @ (caught / flagged) / y.sum()),
-        "brier": float(np.mean((risk - y) ** 2)),
+        "average_precision": metrics.average_precision_score(y, risk),
+        "brier": metrics.brier_score_loss(y, risk),
         "lift": float(np.interp(len(y) / 10, np.r_[0, flagged], np.r_[0, caught]) / (y.sum() / 10)),
         "beats_chance": bool(wins - pairs / 2 > _ERRORS_TO_BEAT_CHANCE * np.sqrt(variance)),
     }
@@ -44,14 +42,13 @@ def risk_scores(y: np.ndarray, risk: np.ndarray, fold: np.ndarray, groups: np.nd
 
 def flag_scores(y: np.ndarray, flagged: np.ndarray) -> dict[str, float]:
     """The paper's five scores."""
-    hits, passes = int((flagged * y).sum()), int(((1 - flagged) * (1 - y)).sum())
-    recall = hits / y.sum()
+    precision, recall, f1, _ = metrics.precision_recall_fscore_support(y, flagged, labels=[0, 1], zero_division=0)
     return {
-        "precision": hits / max(flagged.sum(), 1),
-        "recall": recall,
-        "accuracy": (hits + passes) / len(y),
-        "f1": 2 * hits / (flagged.sum() + y.sum()),
-        "g_mean": float(np.sqrt(recall * passes / (len(y) - y.sum()))),
+        "precision": precision[1],
+        "recall": recall[1],
+        "accuracy": np.mean(y == flagged),
+        "f1": f1[1],
+        "g_mean": np.sqrt(recall.prod()),
     }
 
 

@@ -52,7 +52,7 @@ def make_folds(
     period: np.ndarray | None = None,
     order: np.ndarray | None = None,
 ) -> Folds:
-    """Deal the groups into folds like cards, class by class, so that even a class of two lands in two folds.
+    """Assign the groups to the folds in turn, class by class, so that even a class of two lands in two folds.
 
     `y` holds classes from 0, and -1 for no label. `period` numbers the periods in time order. `order` lists the rows
     in a canonical order, so that sorting the file differently changes nothing.

@@ -5,15 +5,15 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
-from talent_pipeline.tabular.competition import Competition
-from talent_pipeline.tabular.encoding import Features
+from talent_pipeline.tabular.backtest import Backtest
+from talent_pipeline.tabular.encoding import FeatureTable
 
 _TYPICAL = 3
 _BATCH = 8192  # changed rows per call to a model
 
 
 def effects(
-    result: Competition, features: Features, rows: np.ndarray, measure: Callable[[np.ndarray], np.ndarray]
+    result: Backtest, features: FeatureTable, rows: np.ndarray, measure: Callable[[np.ndarray], np.ndarray]
 ) -> np.ndarray:
     """Shaped (rows, columns): how much higher `measure` is than if that one column held typical values.
 
@@ -63,7 +63,7 @@ def main_reasons(found: np.ndarray, typed: pd.DataFrame, count: int = 3, either_
     )
 
 
-def drivers(found: np.ndarray, features: Features, rows: np.ndarray) -> pd.DataFrame:
+def drivers(found: np.ndarray, features: FeatureTable, rows: np.ndarray) -> pd.DataFrame:
     """The columns by mean absolute effect, as `rank`, `column_name`, `importance`, `share` and `direction`.
 
     The direction says what raises the measure: `higher` or `lower` values, `mixed`, or `by category`. No value is
@@ -95,7 +95,7 @@ def as_text(column: pd.Series) -> np.ndarray:
     return np.array([*(format(value, form) for value in distinct), "(blank)"], dtype=object)[codes]
 
 
-def _typical(features: Features, column: int) -> tuple[np.ndarray, np.ndarray]:
+def _typical(features: FeatureTable, column: int) -> tuple[np.ndarray, np.ndarray]:
     """A column's typical values and their weights."""
     values = features.values[:, column]
     values = values[~np.isnan(values)]

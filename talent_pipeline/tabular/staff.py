@@ -1,4 +1,4 @@
-"""A table of employees, ready for a competition: who each row is, what it may be judged by, and its fold."""
+"""A table of employees, ready for a backtest: who each row is, what it may be judged by, and its fold."""
 
 import logging
 from collections.abc import Callable, Sequence
@@ -11,7 +11,7 @@ from talent_pipeline.errors import InputError
 from talent_pipeline.reading.frames import Rows
 from talent_pipeline.reading.numbers import is_missing
 from talent_pipeline.tabular.columns import categories, type_columns
-from talent_pipeline.tabular.encoding import Features
+from talent_pipeline.tabular.encoding import FeatureTable
 from talent_pipeline.tabular.folds import Folds, make_folds
 from talent_pipeline.tabular.groups import fingerprints, group_rows
 from talent_pipeline.tabular.leaks import find_leaks
@@ -53,7 +53,7 @@ class Staff:
     y: np.ndarray
     period: np.ndarray | None  # increases with time
     typed: pd.DataFrame  # every column, as numbers, dates or categoricals
-    features: Features  # the columns that models may use
+    features: FeatureTable  # the columns that models may use
     protected: pd.DataFrame  # the protected columns of `typed`, used or not
     folds: Folds
     columns: pd.DataFrame  # for `tables.columns_table`
@@ -148,7 +148,7 @@ def prepare(rows: Rows, problem: Problem, settings: TabularSettings, seed: int) 
             "note": pd.array([leaks.get(name, notes.get(name)) for name in typed], dtype="str"),
         }
     )
-    features = Features.of(typed[used])
+    features = FeatureTable.of(typed[used])
     return Staff(people, y, period, typed, features, typed[protected], folds, columns, label, rows.rejects, input_rows)
 
 

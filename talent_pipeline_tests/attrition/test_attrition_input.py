@@ -4,11 +4,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from talent_pipeline.attrition.employees import read_employees
-from talent_pipeline.attrition.outcome import read_outcome
-from talent_pipeline.attrition.risk import current_rows
+from talent_pipeline.attrition.data.employees import read_employees
+from talent_pipeline.attrition.data.outcome import read_outcome
+from talent_pipeline.attrition.results import current_rows
 from talent_pipeline.attrition.settings import AttritionSettings
 from talent_pipeline.errors import InputError
+from talent_pipeline.reading.frames import read_frame
 from talent_pipeline.reading.settings import InputSettings
 from talent_pipeline.simulate.attrition import simulate
 from talent_pipeline.tabular.columns import categories
@@ -24,7 +25,9 @@ def table():
 def read(tmp_path):
     def read(table, save=None, **settings):
         table.to_csv(tmp_path / "staff.csv", index=False, **(save or {}))
-        return read_employees([tmp_path / "staff.csv"], InputSettings(), AttritionSettings(**settings), 0)
+        return read_employees(
+            read_frame([tmp_path / "staff.csv"], InputSettings(), others=True), AttritionSettings(**settings), 0
+        )
 
     return read
 

@@ -1,5 +1,4 @@
-import json
-
+import dagster as dg
 import duckdb
 import numpy as np
 import pandas as pd
@@ -8,19 +7,18 @@ from sklearn.metrics import average_precision_score
 
 from talent_pipeline.assets.attrition import attrition
 from talent_pipeline.attrition import tables
-from talent_pipeline.attrition.risk import risk_bands
-from talent_pipeline.errors import InputError
-from talent_pipeline.lake.running import run_step
+from talent_pipeline.attrition.results import risk_bands
 from talent_pipeline.lake.store import Lake
+from talent_pipeline.modelling import saving
 from talent_pipeline.simulate.attrition import simulate
+from talent_pipeline_tests.lakes import run_asset
 
 
 def run(root, table):
     (root / "raw/attrition").mkdir(parents=True, exist_ok=True)
     table.to_csv(root / "raw/attrition/staff.csv", index=False)
     lake = Lake(root)
-    with lake.locked():
-        return lake, run_step(lake, attrition)
+    return lake, run_asset(lake, attrition)
 
 
 def shared(table, frame):
@@ -54,7 +52,7 @@ def test_the_published_score_is_that_of_the_published_risks(simulated):
     )
     both = tested.merge(lake.read(tables.RISK), on="employee_id")
     np.testing.assert_allclose(both["risk_x"], both["risk_y"], atol=1e-5)
-    assert json.loads(lake.read_model("attrition")["recipe.json"])["model"] == scores.loc["winner", "setting"]
+    assert saving.load(lake.read_model("attrition"), "predictor").recipe.name == scores.loc["winner", "setting"]
 
 
 def test_reasons_and_drivers_name_the_true_causes(simulated):
@@ -81,7 +79,7 @@ def test_the_summaries_add_up(simulated):
 def test_bad_input_keeps_the_last_good_tables(simulated):
     lake, table = simulated
     before = lake.read(tables.RISK)
-    with pytest.raises(InputError, match="both people who left and people who stayed"):
+    with pytest.raises(dg.Failure, match="both people who left and people who stayed"):
         run(lake.root, table.replace({"Attrition": {"Yes": ""}}))
     pd.testing.assert_frame_equal(lake.read(tables.RISK), before)
 

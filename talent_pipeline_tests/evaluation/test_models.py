@@ -1,22 +1,21 @@
 import numpy as np
 import pandas as pd
 import pytest
-from safetensors.numpy import load
-from scipy.special import expit, softmax
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.svm import SVC
 
 from talent_pipeline.errors import CannotRun
-from talent_pipeline.evaluation.absent import present_grades
-from talent_pipeline.evaluation.dbn import DBN
-from talent_pipeline.evaluation.networks import competitors, sized_for
-from talent_pipeline.evaluation.ordinal import OrdinalRegression, fit_cumulative_logit, grade_probabilities
-from talent_pipeline.evaluation.svm import SwarmSVM, one_against_rest
-from talent_pipeline.tabular.encoding import Encoder, Features
+from talent_pipeline.evaluation.models.dbn import DBN
+from talent_pipeline.evaluation.models.networks import paper_models, sized_for
+from talent_pipeline.evaluation.models.ordinal import OrdinalRegression, fit_cumulative_logit, grade_probabilities
+from talent_pipeline.evaluation.models.rare_grades import present_grades
+from talent_pipeline.evaluation.models.svm import SwarmSVM, one_against_rest
+from talent_pipeline.tabular.encoding import Design, Encoder, FeatureTable
+from talent_pipeline_tests.contract import assert_keeps_the_contract
 
-MODELS = {model.name: model for model in (OrdinalRegression(), SwarmSVM(), *competitors((16, 10)))}
+MODELS = {model.name: model for model in (OrdinalRegression(), SwarmSVM(), *paper_models((16, 10), 0))}
 
 
 @pytest.fixture(scope="module")
@@ -24,30 +23,20 @@ def split():
     """Grades 0, 1 and 3 of five follow the sum of two columns."""
     table = pd.DataFrame(np.random.default_rng(0).normal(size=(400, 3)), columns=list("abc"))
     y = np.array([0, 1, 3])[np.digitize(table["a"] + table["b"], [-0.7, 0.7])]
-    features = Features.of(table)
+    features = FeatureTable.of(table)
     encoder = Encoder(features, np.arange(250))
-    return encoder(features.values[:250]), y[:250], encoder(features.values[250:]), y[250:]
+    return Design(encoder, features.values[:250], y[:250], 5), y[:250], Design(encoder, features.values[250:]), y[250:]
 
 
 @pytest.mark.parametrize("name", MODELS)
 def test_every_model_learns_a_rule_although_grades_are_absent(name, split):
-    x, y, test, truth = split
+    x, _, test, truth = split
     model = MODELS[name]
-    probabilities = model.fit(x, y, 5, 0).predict(test, range(len(model.candidates)))
+    assert_keeps_the_contract(model, x, [0])
+    probabilities = model.predict(test, range(len(model.candidates)))
     assert probabilities.shape == (len(model.candidates), 150, 5)
     np.testing.assert_allclose(probabilities.sum(2), 1, atol=1e-5)
     assert (probabilities.argmax(2) == truth).mean(1).min() > 0.85  # the commonest grade gets under 0.45
-
-
-def test_saved_network_weights_give_its_predictions(split):
-    x, y, test, _ = split
-    fitted = MODELS["ihs_dbn"].fit(x, y, 5, 0)
-    saved = load(fitted.files(0)["safetensors"])
-    layer = test.unit - saved["mean"]
-    for depth in range(2):
-        layer = expit(layer @ saved[f"weights_{depth}"] + saved[f"bias_{depth}"]) - 0.5
-    by_hand = softmax(layer @ saved["weights_2"] + saved["bias_2"], axis=1)
-    np.testing.assert_allclose(fitted.predict(test, [0])[0], by_hand, atol=1e-5)
 
 
 def test_batched_runs_differ_from_each_other_and_repeat_under_one_seed(split):

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 import torch
 
-from talent_pipeline.evaluation.harmony import HarmonySearch
-from talent_pipeline.evaluation.rbm import RBM
+from talent_pipeline.evaluation.models.harmony import HarmonySearch
+from talent_pipeline.evaluation.models.rbm import RBM
 
 
 def generator(seed=0):

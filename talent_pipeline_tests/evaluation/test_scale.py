@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from talent_pipeline.errors import InputError
-from talent_pipeline.evaluation.scale import read_scale
+from talent_pipeline.evaluation.data.scale import read_scale
 from talent_pipeline.tabular.columns import categories
 
 

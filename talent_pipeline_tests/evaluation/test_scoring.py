@@ -5,7 +5,11 @@ import pytest
 from sklearn import metrics
 
 from talent_pipeline.evaluation.review import review_list
-from talent_pipeline.evaluation.scoring import grade_rule, grade_scores, ranked_probability_score, selection_loss
+from talent_pipeline.evaluation.scores import grade_rule, grade_scores, ranked_probability_score, selection_loss
+
+
+def decided(y, tuning, new):
+    return (new @ grade_rule(y, tuning)).argmax(axis=1)
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -35,7 +39,7 @@ def test_a_far_miss_costs_more_than_a_near_one():
 def test_the_selection_loss_averages_to_the_scores_it_stands_for(seed):
     random = np.random.default_rng(seed)
     y, probabilities = random.integers(4, size=60), random.dirichlet(np.ones(4), 60)
-    grades = grade_rule(y, probabilities)(probabilities)
+    grades = decided(y, probabilities, probabilities)
     merit = metrics.accuracy_score(y, grades) + metrics.cohen_kappa_score(y, grades, weights="quadratic")
     loss = selection_loss(y, probabilities) - ranked_probability_score(y, probabilities)
     assert loss.mean() == pytest.approx(2 - merit)
@@ -47,11 +51,11 @@ def test_the_grade_rule_equals_a_search_over_all_assignments():
     probabilities = counts / 20
 
     def merit(assignment):
-        scores = grade_scores(y, np.array(assignment)[kind], probabilities[kind])
-        return scores["accuracy"] + scores["kappa"]
+        grades = np.array(assignment)[kind]
+        return np.mean(grades == y) + metrics.cohen_kappa_score(y, grades, weights="quadratic")
 
     best = max(product(range(3), repeat=5), key=merit)
-    assert tuple(grade_rule(y, probabilities[kind])(probabilities)) == best != tuple(probabilities.argmax(1))
+    assert tuple(decided(y, probabilities[kind], probabilities)) == best != tuple(probabilities.argmax(1))
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -59,8 +63,8 @@ def test_without_information_the_rule_gives_the_commonest_grade_and_with_certain
     random = np.random.default_rng(seed)
     shares = np.tile(random.dirichlet(np.ones(5)), (30, 1))
     y = random.integers(5, size=30)
-    assert (grade_rule(y, shares)(shares) == shares[0].argmax()).all()
-    assert (grade_rule(y, np.eye(5)[y])(np.eye(5)[y]) == y).all()
+    assert (decided(y, shares, shares) == shares[0].argmax()).all()
+    assert (decided(y, np.eye(5)[y], np.eye(5)[y]) == y).all()
 
 
 def test_review_list_worked_by_hand():

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 import torch
 
-from talent_pipeline.evaluation.harmony import HarmonySearch, pull_to_best
-from talent_pipeline.evaluation.swarm import swarm_minimum
+from talent_pipeline.evaluation.models.harmony import HarmonySearch, pull_to_best
+from talent_pipeline.evaluation.models.swarm import swarm_minimum
 
 both = pytest.mark.parametrize("improved", [False, True])
 

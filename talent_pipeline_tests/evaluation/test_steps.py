@@ -1,5 +1,4 @@
-import json
-
+import dagster as dg
 import duckdb
 import numpy as np
 import pandas as pd
@@ -7,12 +6,13 @@ import pytest
 from sklearn.metrics import cohen_kappa_score
 
 from talent_pipeline.assets.evaluation import evaluation, evaluation_study
-from talent_pipeline.errors import InputError
-from talent_pipeline.evaluation import study, tables
-from talent_pipeline.evaluation.people import read_people
-from talent_pipeline.lake.running import run_step
+from talent_pipeline.evaluation import studies, tables
+from talent_pipeline.evaluation.data.people import read_people
 from talent_pipeline.lake.store import Lake
+from talent_pipeline.modelling import saving
+from talent_pipeline.reading.frames import read_frame
 from talent_pipeline.simulate.evaluation import GRADES, teachers
+from talent_pipeline_tests.lakes import run_asset
 
 PLACE = {grade: place for place, grade in enumerate(GRADES)}
 
@@ -26,13 +26,14 @@ def lake_with(root, table, **csv):
 
 
 def run(lake, step=evaluation):
-    with lake.locked():
-        run_step(lake, step)
+    run_asset(lake, step)
     return lake
 
 
 def staff_of(lake):
-    return read_people(lake.raw_files("evaluation"), lake.settings.input, lake.settings.evaluation, 0)[0]
+    return read_people(
+        read_frame(lake.raw_files("evaluation"), lake.settings.input, others=True), lake.settings.evaluation, 0
+    )[0]
 
 
 @pytest.fixture(scope="module")
@@ -60,7 +61,7 @@ def test_every_row_gets_a_grade_with_probabilities(lake, table):
     np.testing.assert_allclose(wide.sum(1), 1)
     np.testing.assert_allclose(grades["probability"], wide[np.arange(300), grades["predicted_grade"].map(PLACE)])
     np.testing.assert_allclose(grades["expected_place"], wide @ [1, 2, 3, 4])
-    assert json.loads(lake.read_model("evaluation")["grades.json"]) == list(GRADES)
+    assert saving.load(lake.read_model("evaluation"), "predictor")[1] == list(GRADES)
 
 
 def test_the_published_scores_are_those_of_the_published_grades(lake):
@@ -134,14 +135,14 @@ def test_equal_rows_are_separate_judgements(tmp_path):
 
 def test_an_unclear_scale_stops_the_step_and_the_last_grades_stay(lake, table):
     before = lake.read(tables.GRADES)
-    with pytest.raises(InputError, match=r"set grades = \["):
+    with pytest.raises(dg.Failure, match=r"set grades = \["):
         run(lake_with(lake.root, table.replace({"Good": "Green"})))
     pd.testing.assert_frame_equal(lake.read(tables.GRADES), before)
 
 
 def test_the_study_reports_means_spreads_curves_and_one_tested_shape(tmp_path, monkeypatch):
-    monkeypatch.setattr(study, "RUNS", 2)
-    monkeypatch.setattr(study, "SHAPES", ((1,), (14, 8)))
+    monkeypatch.setattr(studies, "RUNS", 2)
+    monkeypatch.setattr(studies, "SHAPES", ((1,), (14, 8)))
     lake = run(lake_with(tmp_path, teachers(200, seed=4)), evaluation_study)
     scores = lake.read(tables.RUNS).set_index("model")
     assert (scores["accuracy"].drop("majority") > scores.loc["majority", "accuracy"] + 0.15).all()

@@ -7,12 +7,14 @@ between its quantiles. Each of these terms has its own prior variance, set by th
 hyperprior, so that columns without signal fade and straight effects stay straight.
 """
 
-from functools import partial
+from collections.abc import Sequence
+from typing import Self
 
 import numpy as np
 
-from talent_pipeline.attrition.models.logistic import Likelihood, LinearFit
+from talent_pipeline.attrition.models.logistic import Likelihood, both_classes
 from talent_pipeline.tabular.encoding import Design
+from talent_pipeline.tabular.models.classifier import Classifier
 
 _PIECES = 8
 _MOST_PIECES = 400  # over all columns
@@ -21,14 +23,12 @@ _START = 0.15  # each term's variance before the evidence
 _HYPERPRIOR = 0.5  # how many well-determined weights the common variance counts for
 
 
-class Additive:
+class Additive(Classifier):
     name = "additive"
-    candidates = ("",)
 
-    def fit(self, x: Design, y: np.ndarray, classes: int, seed: int) -> LinearFit:
-        column, low, high = _pieces(x.numbers)
-        basis = partial(_basis, column=column, low=low, high=high)
-        plain = basis(x)
+    def fit(self, x: Design) -> Self:
+        self.pieces = _pieces(x.numbers)
+        column, plain = self.pieces[0], _basis(x, *self.pieces)
         means = np.r_[0, plain[:, 1:].mean(axis=0)].astype(np.float32)
         plain -= means
         numbers, ramps = len(x.encoder.numbers), slice(1, 1 + len(column))
@@ -39,12 +39,16 @@ class Additive:
         indicators = np.unique(x.encoder.source[numbers:], return_inverse=True)[1]
         term = np.r_[column, 2 * numbers + indicators, numbers + np.arange(numbers)]
         kind = np.repeat([0, 1, 2], [numbers, numbers, len(set(indicators))])  # walks, trends, levels
-        weights = _fit_by_evidence(Likelihood(np.hstack([plain, plain[:, ramps] @ trends]), y), term, kind)
+        weights = _fit_by_evidence(Likelihood(np.hstack([plain, plain[:, ramps] @ trends]), x.y), term, kind)
 
         folded = weights[: plain.shape[1]].copy()
         folded[ramps] += trends @ weights[plain.shape[1] :]
         folded[0] -= means @ folded
-        return LinearFit(basis, folded[None], {"column": column, "low": low, "high": high})
+        self.weights = folded.astype(np.float32)
+        return self
+
+    def predict(self, x: Design, candidates: Sequence[int]) -> np.ndarray:
+        return both_classes(_basis(x, *self.pieces) @ self.weights)[None]
 
 
 def _fit_by_evidence(likelihood: Likelihood, term: np.ndarray, kind: np.ndarray) -> np.ndarray:

@@ -5,15 +5,15 @@
 Its candidates are the prior variances v.
 """
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from typing import Self
 
 import numpy as np
-from safetensors.numpy import save
 from scipy.linalg import cho_factor, cho_solve
 from scipy.special import expit
 
 from talent_pipeline.tabular.encoding import Design
+from talent_pipeline.tabular.models.classifier import Classifier
 
 _VARIANCES = (0.01, 0.05, 0.25, 2.0)
 _CURVATURE_ROWS = 8000
@@ -76,32 +76,20 @@ class Likelihood:
         return float((softplus - self.y * log_odds).sum(dtype=np.float64))
 
 
-@dataclass(frozen=True)
-class LinearFit:
-    """Weights on a basis, one row for each candidate."""
-
-    basis: Callable[[Design], np.ndarray]
-    weights: np.ndarray
-    arrays: dict[str, np.ndarray] = field(default_factory=dict)  # what defines the basis
-
-    def predict(self, x: Design, candidates: Sequence[int]) -> np.ndarray:
-        return both_classes(self.weights[list(candidates)].astype(np.float32) @ self.basis(x).T)
-
-    def files(self, candidate: int) -> dict[str, bytes]:
-        return {"safetensors": save({"weights": self.weights[candidate], **self.arrays})}
-
-
-class Logistic:
+class Logistic(Classifier):
     name = "logistic"
     candidates = tuple(f"prior variance {variance}" for variance in _VARIANCES)
 
-    def fit(self, x: Design, y: np.ndarray, classes: int, seed: int) -> LinearFit:
-        likelihood = Likelihood(_basis(x), y)
-        path = []
-        for variance in _VARIANCES:
+    def fit(self, x: Design) -> Self:
+        likelihood = Likelihood(_basis(x), x.y)
+        self.weights = np.empty((len(_VARIANCES), len(likelihood.weights)), np.float32)
+        for candidate, variance in enumerate(_VARIANCES):
             likelihood.maximise(np.r_[0.01, np.full(len(x.encoder.source), 1 / variance)])
-            path.append(likelihood.weights)
-        return LinearFit(_basis, np.array(path))
+            self.weights[candidate] = likelihood.weights
+        return self
+
+    def predict(self, x: Design, candidates: Sequence[int]) -> np.ndarray:
+        return both_classes(self.weights[list(candidates)] @ _basis(x).T)
 
 
 def _basis(x: Design) -> np.ndarray:

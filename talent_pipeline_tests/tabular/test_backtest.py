@@ -1,4 +1,4 @@
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -7,36 +7,31 @@ from scipy.special import expit, softmax
 from sklearn.linear_model import LogisticRegression
 
 from talent_pipeline.errors import CannotRun
-from talent_pipeline.tabular.competition import compete
-from talent_pipeline.tabular.encoding import Encoder, Features
+from talent_pipeline.modelling import saving
+from talent_pipeline.tabular.backtest import nested_backtest
+from talent_pipeline.tabular.encoding import Design, Encoder, FeatureTable
 from talent_pipeline.tabular.folds import make_folds
-from talent_pipeline.tabular.model import ClassShares
+from talent_pipeline.tabular.models.boosted_trees import BoostedTrees
+from talent_pipeline.tabular.models.class_shares import ClassShares
+from talent_pipeline.tabular.models.classifier import Classifier
 from talent_pipeline.tabular.pooling import fit_pool
 from talent_pipeline.tabular.reasons import drivers, effects, main_reasons
-from talent_pipeline.tabular.selection import BLEND, WINNER, Rules
-from talent_pipeline.tabular.trees import BoostedTrees
+from talent_pipeline.tabular.recipes import BLEND, WINNER, Rules
 
 
-@dataclass
-class Formula:
+class Formula(Classifier):
     """Log odds that are a fixed sum of the standardised columns."""
 
-    name: str
-    slopes: tuple
-    candidates = ("",)
-
-    def fit(self, x, y, classes, seed):
-        return self
+    def __init__(self, name, slopes):
+        self.name, self.slopes = name, slopes
 
     def predict(self, x, candidates):
         p = expit(x.standard @ np.array(self.slopes))
         return np.stack([1 - p, p], axis=-1)[None]
 
 
-class Broken:
-    name, candidates = "broken", ("",)
-
-    def fit(self, x, y, classes, seed):
+class Refusing(Formula):
+    def fit(self, x):
         raise CannotRun("too few rows")
 
 
@@ -44,7 +39,7 @@ def table(rows=400):
     rng = np.random.default_rng(0)
     frame = pd.DataFrame(rng.normal(size=(rows, 3)), columns=["up", "down", "noise"])
     y = (rng.random(rows) < expit(2 * frame["up"] - frame["down"])).to_numpy().astype(int)
-    return frame, Features.of(frame), y, make_folds(y, np.arange(rows), 5, 0)
+    return frame, FeatureTable.of(frame), y, make_folds(y, np.arange(rows), 5, 0)
 
 
 def two_classes(log_odds):
@@ -71,10 +66,10 @@ def test_pool_recovers_weights_for_three_classes_and_gives_none_to_a_wrong_model
 
 def test_nothing_about_a_fold_depends_on_its_own_labels():
     _, features, y, folds = table()
-    models = [ClassShares("base"), BoostedTrees(sizes=((4, 5), (4, 20))), Formula("formula", (1, 0, 0))]
+    models = [ClassShares(name="base"), BoostedTrees(sizes=((4, 5), (4, 20))), Formula("formula", (1, 0, 0))]
     rules = Rules(blend=("boosted_trees", "formula"))
     flipped = np.where(folds.fold == 0, 1 - y, y)
-    one, other = (compete(features, labels, folds, models, rules, 0) for labels in (y, flipped))
+    one, other = (nested_backtest(features, labels, folds, models, rules) for labels in (y, flipped))
     own = folds.fold[one.tested] == 0
     for name in ("base", "boosted_trees", "formula", BLEND, WINNER):
         np.testing.assert_array_equal(one.probabilities[name][own], other.probabilities[name][own])
@@ -84,16 +79,27 @@ def test_nothing_about_a_fold_depends_on_its_own_labels():
 
 def test_the_true_model_wins_and_a_failure_is_shown():
     _, features, y, folds = table()
-    models = [ClassShares("base"), Broken(), Formula("noise", (0, 0, 1)), Formula("true", (2, -1, 0))]
-    result = compete(features, y, folds, models, Rules(), 0)
+    models = [
+        ClassShares(name="base"),
+        Refusing("broken", ()),
+        Formula("faulty", (1,)),
+        Formula("nan", (np.nan, 0, 0)),
+        Formula("noise", (0, 0, 1)),
+        Formula("true", (2, -1, 0)),
+    ]
+    result = nested_backtest(features, y, folds, models, Rules())
     assert result.winner == "true"
     assert result.status["broken"] == "too few rows"
+    assert result.status["faulty"] == result.status["nan"] == "failed: ValueError"
     assert "broken" not in result.probabilities
 
 
 def test_the_baseline_wins_when_nothing_beats_it():
     _, features, y, folds = table()
-    assert compete(features, y, folds, [ClassShares("base"), Formula("noise", (0, 0, 1))], Rules(), 0).winner == "base"
+    assert (
+        nested_backtest(features, y, folds, [ClassShares(name="base"), Formula("noise", (0, 0, 1))], Rules()).winner
+        == "base"
+    )
 
 
 def test_a_drifting_rate_is_not_taken_for_signal():
@@ -101,21 +107,26 @@ def test_a_drifting_rate_is_not_taken_for_signal():
     period = np.arange(1200) // 400
     y = (np.random.default_rng(1).random(1200) < 0.1 + 0.25 * period).astype(int)
     folds = make_folds(y, np.arange(1200), 5, 0, period)
-    assert compete(features, y, folds, [ClassShares("base"), Formula("noise", (0, 0, 1))], Rules(), 0).winner == "base"
+    assert (
+        nested_backtest(features, y, folds, [ClassShares(name="base"), Formula("noise", (0, 0, 1))], Rules()).winner
+        == "base"
+    )
 
 
 def test_several_classes_with_one_of_two_rows():
     frame, features, _, _ = table()
     y = np.digitize(frame["up"], [-0.5, 0.5, frame["up"].nlargest(2).min()])
-    models = [ClassShares("base"), BoostedTrees(sizes=((4, 15),))]
-    result = compete(features, y, make_folds(y, np.arange(400), 5, 0), models, Rules(), 0)
+    models = [ClassShares(name="base"), BoostedTrees(sizes=((4, 15),))]
+    result = nested_backtest(features, y, make_folds(y, np.arange(400), 5, 0), models, Rules())
+    reloaded = saving.load(saving.save(result.final, "predictor"), "predictor")
+    np.testing.assert_array_equal(reloaded(features.values), result.final(features.values))
     assert result.probabilities[WINNER].shape == (400, 4)
     assert (result.decisions[WINNER] == y[result.tested]).mean() > 0.9
 
 
 def test_effects_of_a_linear_model_are_slope_times_distance_from_typical():
     frame, features, y, folds = table()
-    result = compete(features, y, folds, [ClassShares("base"), Formula("true", (2, -1, 0))], Rules(), 0)
+    result = nested_backtest(features, y, folds, [ClassShares(name="base"), Formula("true", (2, -1, 0))], Rules())
     result, rows = replace(result, fold=np.full(400, -1)), np.arange(400)
     found = effects(result, features, rows, lambda p: np.log(p[:, 1] / p[:, 0]))
     typical = np.sort(frame.to_numpy(), axis=0)[[66, 199, 333]].mean(axis=0)
@@ -147,7 +158,7 @@ def test_the_encoder_learns_from_its_training_rows_only():
             "sparse": [1, *[np.nan] * 5, 2, 3],
         }
     )
-    features = Features.of(frame)
-    x = Encoder(features, np.arange(6))(features.values[[0, 6, 7]])
+    features = FeatureTable.of(frame)
+    x = Design(Encoder(features, np.arange(6)), features.values[[0, 6, 7]])
     np.testing.assert_allclose(x.standard, [[-np.sqrt(3), 1, 0], [5, 0, 0], [0, 0, 1]], rtol=1e-6)
     assert x.unit[:, 0].tolist() == pytest.approx([0, 1, 0.5])

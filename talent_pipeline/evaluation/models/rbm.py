@@ -6,7 +6,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from talent_pipeline.evaluation.harmony import HarmonySearch
+from talent_pipeline.evaluation.models.harmony import HarmonySearch
 
 SEARCH_ROWS = 128  # rows on which a harmony is scored
 

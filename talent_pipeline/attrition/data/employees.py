@@ -1,17 +1,14 @@
 """Reading the attrition folder."""
 
 import logging
-from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from talent_pipeline.attrition.outcome import LABEL_NAMES, read_outcome
+from talent_pipeline.attrition.data.outcome import LABEL_NAMES, read_outcome
 from talent_pipeline.attrition.settings import AttritionSettings
 from talent_pipeline.errors import InputError
-from talent_pipeline.reading.frames import read_frame
-from talent_pipeline.reading.settings import InputSettings
+from talent_pipeline.reading.frames import Rows
 from talent_pipeline.tabular.names import listing
 from talent_pipeline.tabular.staff import Problem, Staff, prepare
 
@@ -20,7 +17,7 @@ log = logging.getLogger(__name__)
 _FEWEST = 3  # a model that is being tuned goes without two folds, and needs one left
 
 
-def read_employees(paths: Sequence[Path], reading: InputSettings, settings: AttritionSettings, seed: int) -> Staff:
+def read_employees(rows: Rows, settings: AttritionSettings, seed: int) -> Staff:
     def classify(label: pd.Series) -> np.ndarray:
         y, left = read_outcome(label, settings.left)
         stayers, leavers = int((y == 0).sum()), int((y == 1).sum())
@@ -32,4 +29,4 @@ def read_employees(paths: Sequence[Path], reading: InputSettings, settings: Attr
         return y
 
     problem = Problem("attrition", LABEL_NAMES, classify, leaving=True, link_equal_rows=True, period=settings.period)
-    return prepare(read_frame(paths, reading, others=True), problem, settings, seed)
+    return prepare(rows, problem, settings, seed)

@@ -1,25 +1,20 @@
 """Reading the evaluation folder."""
 
 import logging
-from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from talent_pipeline.evaluation.scale import LABEL_NAMES, read_scale
+from talent_pipeline.evaluation.data.scale import LABEL_NAMES, read_scale
 from talent_pipeline.evaluation.settings import EvaluationSettings
-from talent_pipeline.reading.frames import read_frame
-from talent_pipeline.reading.settings import InputSettings
+from talent_pipeline.reading.frames import Rows
 from talent_pipeline.tabular.names import listing
 from talent_pipeline.tabular.staff import Problem, Staff, prepare
 
 log = logging.getLogger(__name__)
 
 
-def read_people(
-    paths: Sequence[Path], reading: InputSettings, settings: EvaluationSettings, seed: int
-) -> tuple[Staff, list[str]]:
+def read_people(rows: Rows, settings: EvaluationSettings, seed: int) -> tuple[Staff, list[str]]:
     """The prepared table, and the names of its grades from worst to best."""
     grades: list[str] = []
 
@@ -31,5 +26,4 @@ def read_people(
             log.info("Taking %s to mean no grade.", listing(scale.ungraded))
         return scale.places
 
-    rows = read_frame(paths, reading, others=True)
     return prepare(rows, Problem("evaluation", LABEL_NAMES, classify), settings, seed), grades

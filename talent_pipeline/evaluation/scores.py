@@ -1,27 +1,23 @@
 """Scores for ordered grades, and the rule that turns probabilities into a grade. Grades count from 0."""
 
-from collections.abc import Callable
-
 import numpy as np
+from sklearn import metrics
 
 
-def confusion(y: np.ndarray, predicted: np.ndarray, classes: int) -> np.ndarray:
-    """Counts, shaped (given, predicted)."""
-    return np.bincount(y * classes + predicted, minlength=classes**2).reshape(classes, classes)
+def paper_scores(y: np.ndarray, predicted: np.ndarray, probabilities: np.ndarray) -> dict[str, float]:
+    """`recall` is a mean over the given grades, and `mse` is against one-hot targets."""
+    return {
+        "accuracy": np.mean(y == predicted),
+        "recall": metrics.recall_score(y, predicted, labels=np.unique(y), average="macro"),
+        "mse": np.mean(np.square(probabilities - np.eye(probabilities.shape[1])[y])),
+    }
 
 
 def grade_scores(y: np.ndarray, predicted: np.ndarray, probabilities: np.ndarray) -> dict[str, float]:
-    """`recall` and `macro_f1` are means over the given grades. `mse` is the paper's, against one-hot targets."""
-    classes = probabilities.shape[1]
-    counts = confusion(y, predicted, classes)
-    given, guessed, right = counts.sum(axis=1), counts.sum(axis=0), counts.diagonal()
-    by_chance = given @ _squared_steps(classes) @ guessed / len(y)
-    return {
-        "accuracy": right.sum() / len(y),
-        "macro_f1": np.mean(2 * right[given > 0] / (given + guessed)[given > 0]),
-        "kappa": 1 - np.vdot(counts, _squared_steps(classes)) / by_chance if by_chance else 0.0,
-        "recall": np.mean(right[given > 0] / given[given > 0]),
-        "mse": np.mean(np.square(probabilities - np.eye(classes)[y])),
+    grades = np.arange(probabilities.shape[1])
+    return paper_scores(y, predicted, probabilities) | {
+        "macro_f1": metrics.f1_score(y, predicted, labels=np.unique(y), average="macro"),
+        "kappa": metrics.cohen_kappa_score(y, predicted, labels=grades, weights="quadratic"),
     }
 
 
@@ -35,15 +31,16 @@ def expected_grade(probabilities: np.ndarray) -> np.ndarray:
     return probabilities @ np.arange(1, probabilities.shape[1] + 1)
 
 
-def grade_rule(y: np.ndarray, probabilities: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
-    """The rule that maximises expected accuracy plus expected quadratic kappa on rows like these.
+def grade_rule(y: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
+    """The `Recipe.worth` that maximises expected accuracy plus expected quadratic kappa on rows like these.
 
     The likeliest grade alone crowds people into the middle of the scale. Kappa is `1 - E / D`, with E the mean
     squared miss and D the one by chance, so one row's grade g adds `p(g) - (e(g) - d(g) E / D) / D` to the sum.
     E and D depend on the grades chosen, and settle in a few rounds. The probabilities are calibrated, so they stand
     in for `y`, with less noise.
     """
-    steps = _squared_steps(probabilities.shape[1])
+    places = np.arange(probabilities.shape[1])
+    steps = np.square(places[:, None] - places)
     by_chance, misses = probabilities.mean(axis=0) @ steps, probabilities @ steps
     grades = probabilities.argmax(axis=1)
     for _ in range(8):
@@ -51,15 +48,11 @@ def grade_rule(y: np.ndarray, probabilities: np.ndarray) -> Callable[[np.ndarray
         missed = misses[np.arange(len(grades)), grades].mean()
         worth = np.eye(len(steps)) - (steps - by_chance * missed / chance) / chance
         grades = (probabilities @ worth).argmax(axis=1)
-    return lambda new: (new @ worth).argmax(axis=1)
+    return worth
 
 
 def selection_loss(y: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
     """Each row's part in `(1 - accuracy) + (1 - kappa)`, plus its steadier ranked probability score."""
-    grades = grade_rule(y, probabilities)(probabilities)
+    grades = (probabilities @ grade_rule(y, probabilities)).argmax(axis=1)
     by_chance = y.var() + grades.var() + (y.mean() - grades.mean()) ** 2
     return (grades != y) + np.square(grades - y) / (by_chance or 1) + ranked_probability_score(y, probabilities)
-
-
-def _squared_steps(classes: int) -> np.ndarray:
-    return np.square(np.subtract.outer(np.arange(classes), np.arange(classes)))

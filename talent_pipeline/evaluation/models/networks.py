@@ -1,16 +1,16 @@
-"""The paper's four networks as entries of the competition."""
+"""The paper's four networks as entries of the backtest."""
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import Self
 
 import numpy as np
-from safetensors.numpy import save
 
-from talent_pipeline.evaluation.dbn import DBN, Networks
-from talent_pipeline.evaluation.harmony import HarmonySearch
+from talent_pipeline.evaluation.models.dbn import DBN, Networks
+from talent_pipeline.evaluation.models.harmony import HarmonySearch
 from talent_pipeline.tabular.encoding import Design
-from talent_pipeline.tabular.model import Model
+from talent_pipeline.tabular.models.classifier import Classifier
 
 _BATCHES_PER_EPOCH = 4
 _LARGEST_BATCH = 256
@@ -40,49 +40,42 @@ def sized_for(network: DBN, rows: int) -> DBN:
     )
 
 
-def competitors(hidden: tuple[int, ...]) -> list[Model]:
+def paper_models(hidden: tuple[int, ...], seed: int) -> list[Classifier]:
     """One run of each network. The three of one shape train as one batch, which costs little more than one."""
     (name, shallow), *deep = paper_networks(hidden).items()
-    batch = _Batch(DBN(hidden, tuple(network.starts[0] for _, network in deep)))
-    return [_Network(name, _Batch(shallow), 0), *(_Network(name, batch, run) for run, (name, _) in enumerate(deep))]
+    batch = Batch(DBN(hidden, tuple(network.starts[0] for _, network in deep)))
+    runs = [Network(seed, name, batch, run) for run, (name, _) in enumerate(deep)]
+    return [Network(seed, name, Batch(shallow), 0), *runs]
 
 
-class _Batch:
+class Batch:
     """Trains its runs when the first of them meets a new training set."""
+
+    latest: tuple[Design, Networks] | None = None
 
     def __init__(self, network: DBN) -> None:
         self.network = network
-        self._latest: tuple[Design, Networks] | None = None
 
-    def fit(self, x: Design, y: np.ndarray, classes: int, seed: int) -> Networks:
-        if self._latest is None or self._latest[0] is not x:
-            self._latest = x, sized_for(self.network, len(y)).fit(x.unit, y, classes, seed)
-        return self._latest[1]
+    def __getstate__(self) -> dict[str, DBN]:
+        return {"network": self.network}
+
+    def trained(self, x: Design, seed: int) -> Networks:
+        if self.latest is None or self.latest[0] is not x:
+            self.latest = x, sized_for(self.network, len(x)).fit(x.unit, x.y, x.classes, seed)
+        return self.latest[1]
 
 
-@dataclass(frozen=True)
-class _Network:
-    name: str
-    batch: _Batch
-    run: int
+class Network(Classifier):
+    def __init__(self, seed: int, name: str, batch: Batch, run: int) -> None:
+        self.seed, self.name, self.batch, self.run = seed, name, batch, run
 
     @property
     def candidates(self) -> Sequence[str]:
         return ["hidden layers of " + ", ".join(map(str, self.batch.network.hidden))]
 
-    def fit(self, x: Design, y: np.ndarray, classes: int, seed: int) -> "_Fitted":
-        return _Fitted(self.batch.fit(x, y, classes, seed).only(self.run))
-
-
-@dataclass(frozen=True)
-class _Fitted:
-    networks: Networks
+    def fit(self, x: Design) -> Self:
+        self.networks = self.batch.trained(x, self.seed).only(self.run)
+        return self
 
     def predict(self, x: Design, candidates: Sequence[int]) -> np.ndarray:
         return self.networks.probabilities(x.unit)
-
-    def files(self, candidate: int) -> dict[str, bytes]:
-        tensors = {"mean": self.networks.mean}
-        for layer, (weights, bias) in enumerate(zip(self.networks.weights, self.networks.biases, strict=True)):
-            tensors |= {f"weights_{layer}": weights, f"bias_{layer}": bias}
-        return {"safetensors": save({name: tensor[0].numpy(force=True) for name, tensor in tensors.items()})}

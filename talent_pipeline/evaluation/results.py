@@ -1,71 +1,55 @@
 """From a table of graded and ungraded people to the evaluation tables."""
 
 import logging
-from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from sklearn.metrics import confusion_matrix
 
 from talent_pipeline.evaluation import tables
-from talent_pipeline.evaluation.networks import competitors
-from talent_pipeline.evaluation.ordinal import OrdinalRegression
+from talent_pipeline.evaluation.data.people import read_people
+from talent_pipeline.evaluation.models.networks import paper_models
+from talent_pipeline.evaluation.models.ordinal import OrdinalRegression
+from talent_pipeline.evaluation.models.svm import SwarmSVM
 from talent_pipeline.evaluation.review import review_list
-from talent_pipeline.evaluation.scoring import (
-    confusion,
-    expected_grade,
-    grade_rule,
-    grade_scores,
-    selection_loss,
-)
+from talent_pipeline.evaluation.scores import expected_grade, grade_rule, grade_scores, selection_loss
 from talent_pipeline.evaluation.settings import EvaluationSettings
-from talent_pipeline.evaluation.svm import SwarmSVM
-from talent_pipeline.lake.table import Table
-from talent_pipeline.tabular.competition import Competition, compete
+from talent_pipeline.lake.output import Output
+from talent_pipeline.modelling import saving
+from talent_pipeline.reading.frames import Rows
+from talent_pipeline.tabular.backtest import Backtest, nested_backtest
 from talent_pipeline.tabular.impact import impact_ratios, uneven
-from talent_pipeline.tabular.model import ClassShares, Model
+from talent_pipeline.tabular.models.boosted_trees import BoostedTrees
+from talent_pipeline.tabular.models.class_shares import ClassShares
+from talent_pipeline.tabular.models.classifier import Classifier
 from talent_pipeline.tabular.names import listing
 from talent_pipeline.tabular.reasons import drivers, effects, main_reasons
-from talent_pipeline.tabular.selection import WINNER, Rules
+from talent_pipeline.tabular.recipes import WINNER, Rules
 from talent_pipeline.tabular.staff import Staff
-from talent_pipeline.tabular.trees import BoostedTrees
 
 log = logging.getLogger(__name__)
 
 BASELINE = "majority"
-# Graders follow rules, so the trees see every column, and may give a few rows a leaf.
-TREES = BoostedTrees(
-    sizes=((16, 15), (16, 30), (16, 60)), parameters={"feature_fraction": 1.0, "lambda_l2": 3.0, "min_data_in_leaf": 5}
-)
 RULES = Rules(blend=("ordinal_regression", "boosted_trees", "ihs_dbn"), loss=selection_loss, decide=grade_rule)
 
 
-@dataclass(frozen=True)
-class Grading:
-    tables: dict[Table, pd.DataFrame]
-    model: dict[str, bytes]
-    summary: dict[str, str | float]
+def models(settings: EvaluationSettings, seed: int) -> list[Classifier]:
+    # Graders follow rules, so the trees see every column, and may give a few rows a leaf.
+    parameters: dict[str, object] = {"feature_fraction": 1.0, "lambda_l2": 3.0, "min_data_in_leaf": 5}
+    trees = BoostedTrees(seed, ((16, 15), (16, 30), (16, 60)), parameters)
+    networks = paper_models(settings.hidden, seed)
+    return [ClassShares(seed, BASELINE), SwarmSVM(seed), *networks, OrdinalRegression(seed), trees]
 
 
-def backtest(staff: Staff, settings: EvaluationSettings, seed: int) -> tuple[Competition, pd.DataFrame]:
-    """The competition and its table of scores."""
-    models: list[Model] = [ClassShares(BASELINE), SwarmSVM(), *competitors(settings.hidden), OrdinalRegression(), TREES]
-    result = compete(staff.features, staff.y, staff.folds, models, RULES, seed)
-    rows = []
-    for name, status in result.status.items():
-        row: dict[str, object] = {
-            "model": name,
-            "setting": result.settings.get(name),
-            "published": name == WINNER,
-            "status": status,
-        }
-        if name in result.probabilities:
-            row |= grade_scores(staff.y[result.tested], result.decisions[name], result.probabilities[name])
-        rows.append(row)
-    return result, pd.DataFrame(rows)
+def backtest(staff: Staff, settings: EvaluationSettings, seed: int) -> tuple[Backtest, pd.DataFrame]:
+    """The backtest and its table of scores."""
+    result = nested_backtest(staff.features, staff.y, staff.folds, models(settings, seed), RULES)
+    return result, result.scores(lambda p, grades: grade_scores(staff.y[result.tested], grades, p))
 
 
-def grade(staff: Staff, grades: list[str], settings: EvaluationSettings, seed: int) -> Grading:
+def grade(table: Rows, settings: EvaluationSettings, seed: int) -> Output:
     """Backtest the models, then grade and explain every row with the winner."""
+    staff, grades = read_people(table, settings, seed)
     result, scores = backtest(staff, settings, seed)
     rows, count = np.arange(len(staff.y)), len(grades)
     names = pd.array([*grades, None], dtype="str")
@@ -89,11 +73,11 @@ def grade(staff: Staff, grades: list[str], settings: EvaluationSettings, seed: i
     review = review_list(staff.y, predicted, probabilities)
     review["other_grade"] = names[review["other"].to_numpy()]
     review = review[(found != 0).any(axis=1)[review["position"]]]  # where no column counts, nobody stands out
-    counts = confusion(staff.y[result.tested], result.decisions[WINNER], count)
+    counts = confusion_matrix(staff.y[result.tested], result.decisions[WINNER], labels=range(count))
     high = lowest_high_grade(counts.sum(axis=1))
     last = ~people["employee_id"].duplicated(keep="last").to_numpy()
     impact = impact_ratios(staff.protected[last], predicted[last] >= high)
-    return Grading(
+    return Output(
         tables={
             tables.GRADES: people,
             tables.PROBABILITIES: keys.iloc[rows.repeat(count)].assign(
@@ -117,8 +101,11 @@ def grade(staff: Staff, grades: list[str], settings: EvaluationSettings, seed: i
             tables.IMPACT: impact,
             tables.COLUMNS: staff.columns,
         },
-        model=result.files() | {"grades.json": pd.Series(grades).to_json(orient="values").encode()},
-        summary=_summarise(result, scores.set_index("model"), impact),
+        model=saving.save((result.final, grades), "predictor"),
+        rejects=staff.rejects,
+        accounting=staff.accounting,
+        input_rows=staff.input_rows,
+        metadata=_summarise(result, scores.set_index("model"), impact),
     )
 
 
@@ -128,7 +115,7 @@ def lowest_high_grade(given: np.ndarray) -> int:
     return 1 + int(np.abs(at_least[1:] / at_least[0] - 0.25).argmin())
 
 
-def _summarise(result: Competition, scores: pd.DataFrame, impact: pd.DataFrame) -> dict[str, str | float]:
+def _summarise(result: Backtest, scores: pd.DataFrame, impact: pd.DataFrame) -> dict[str, str | float]:
     """Tell the user the verdict, and return it for the asset's metadata."""
     published = scores.loc[WINNER]
     log.info(

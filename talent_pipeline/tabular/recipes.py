@@ -5,12 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from talent_pipeline.modelling.selection import choose
 from talent_pipeline.tabular.pooling import Pool, fit_pool, log_loss
 
 BLEND = "blend"
 WINNER = "winner"
-
-Decision = Callable[[np.ndarray], np.ndarray]
 
 _EVENNESS = 20.0
 _LEAST_SLOPE = 1e-3  # calibration may flatten a ranking, but never erases or reverses it
@@ -18,31 +17,30 @@ _ERRORS_TO_BEAT_BLEND = 1.0
 _ERRORS_TO_BEAT_BASELINE = 1.5
 
 
-def likeliest(y: np.ndarray, probabilities: np.ndarray) -> Decision:
-    """The default decision: the most probable class."""
-    return lambda new: new.argmax(axis=1)
-
-
 @dataclass(frozen=True)
 class Rules:
-    """How a competition is judged."""
+    """How a backtest is judged."""
 
     #: The models that the blend may draw on. With fewer than two there is no blend.
     blend: Sequence[str] = ()
     #: (labels, probabilities) -> each row's loss. It picks each model's candidate, and the winner.
     loss: Callable[[np.ndarray, np.ndarray], np.ndarray] = log_loss
-    #: (labels, probabilities) of the tuning rows -> the function that turns new probabilities into classes.
-    decide: Callable[[np.ndarray, np.ndarray], Decision] = likeliest
+    #: (labels, probabilities) of the tuning rows -> `Recipe.worth`. The default picks the likeliest class.
+    decide: Callable[[np.ndarray, np.ndarray], np.ndarray] = lambda y, probabilities: np.eye(probabilities.shape[1])
 
 
 @dataclass(frozen=True)
 class Recipe:
-    """How one entry of the competition predicts: it pools these (model, candidate) pairs, then decides."""
+    """How one entry of the backtest predicts: it pools these (model, candidate) pairs, then decides."""
 
     name: str
     parts: tuple[tuple[str, int], ...]
     pool: Pool
-    decision: Decision
+    worth: np.ndarray  # of deciding for each class (column) when the truth is each class (row)
+
+    def decision(self, probabilities: np.ndarray) -> np.ndarray:
+        """The class with the highest expected worth."""
+        return (probabilities @ self.worth).argmax(axis=1)
 
 
 def select(held_out: Mapping[str, np.ndarray], y: np.ndarray, groups: np.ndarray, rules: Rules) -> dict[str, Recipe]:
@@ -83,14 +81,5 @@ def select(held_out: Mapping[str, np.ndarray], y: np.ndarray, groups: np.ndarray
         enter(BLEND, parts, Pool(weights[weights > 0], bias))
 
     losses = {name: rules.loss(y, probabilities) for name, probabilities in fitted.items()}
-    winner = min(losses, key=lambda name: losses[name].mean())
-    for rival, errors in ((BLEND, _ERRORS_TO_BEAT_BLEND), (baseline, _ERRORS_TO_BEAT_BASELINE)):
-        if rival in losses and not _beats(losses[winner], losses[rival], groups, errors):
-            winner = rival
-    return recipes | {WINNER: recipes[winner]}
-
-
-def _beats(loss: np.ndarray, rival: np.ndarray, groups: np.ndarray, errors: float) -> bool:
-    """Whether the gain exceeds so many standard errors, a group's rows counting as one observation."""
-    gains = np.bincount(np.unique(groups, return_inverse=True)[1], rival - loss)
-    return bool(gains.mean() > errors * gains.std() / np.sqrt(len(gains)))
+    favoured = {BLEND: _ERRORS_TO_BEAT_BLEND, baseline: _ERRORS_TO_BEAT_BASELINE}
+    return recipes | {WINNER: recipes[choose(losses, favoured, groups)]}

@@ -6,24 +6,27 @@ trained without folds f and g serve both the choice for f and the choice for g, 
 of each model where a plain nested loop takes 30.
 """
 
-import json
-import time
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass
+from functools import partial
 from itertools import combinations
+from typing import TypeVar
 
 import numpy as np
+import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from talent_pipeline.errors import CannotRun
-from talent_pipeline.tabular.encoding import Encoder, Features
+from talent_pipeline.modelling.trials import OK, attempt
+from talent_pipeline.tabular.encoding import Design, Encoder, FeatureTable
 from talent_pipeline.tabular.folds import TUNING_ROWS, Folds
-from talent_pipeline.tabular.model import Fitted, Model
-from talent_pipeline.tabular.selection import BLEND, WINNER, Recipe, Rules, select
+from talent_pipeline.tabular.models.classifier import Classifier
+from talent_pipeline.tabular.recipes import BLEND, WINNER, Recipe, Rules, select
 
 _CHUNK = 8192
 
+Result = TypeVar("Result")
 _HeldOut = tuple[np.ndarray, dict[str, np.ndarray]]  # rows, and what each model's candidates predict for them
 
 
@@ -32,21 +35,21 @@ class Predictor:
     """Trained models with the recipe that combines them."""
 
     encoder: Encoder
-    fitted: Mapping[str, Fitted]
+    fitted: Mapping[str, Classifier]
     recipe: Recipe
 
     def __call__(self, values: np.ndarray) -> np.ndarray:
-        """Calibrated probabilities, shaped (rows, classes), for rows of `Features.values`."""
+        """Calibrated probabilities, shaped (rows, classes), for rows of `FeatureTable.values`."""
         result = np.empty((len(values), len(self.recipe.pool.bias)))
         for start in range(0, len(values), _CHUNK):
-            x = self.encoder(values[start : start + _CHUNK])
+            x = Design(self.encoder, values[start : start + _CHUNK])
             parts = [self.fitted[name].predict(x, [candidate]) for name, candidate in self.recipe.parts]
             result[start : start + _CHUNK] = self.recipe.pool(np.concatenate(parts))
         return result
 
 
 @dataclass(frozen=True)
-class Competition:
+class Backtest:
     """The outcome. `probabilities` and `decisions` have an entry for each model that ran, `BLEND` and `WINNER`."""
 
     tested: np.ndarray  # the rows that were scored
@@ -54,7 +57,6 @@ class Competition:
     decisions: dict[str, np.ndarray]  # (tested,)
     status: dict[str, str]  # every entry, in order: "ok", or why it did not run
     settings: dict[str, str]  # each entry's setting, as chosen on all the folds
-    seconds: dict[str, float]  # each model's training time; it varies, so it belongs in no table
     final: Predictor  # the winner, trained on every labelled row
     by_fold: tuple[Predictor, ...]  # each fold's own winner, which never saw that fold
     fold: np.ndarray  # which of these scores each row; -1 for the final model, which scores rows without a label
@@ -69,7 +71,7 @@ class Competition:
         pairs = [(p, np.flatnonzero(self.fold[rows] == f)) for f, p in enumerate((self.final, *self.by_fold), -1)]
         return [(predictor, at) for predictor, at in pairs if len(at)]
 
-    def predict(self, features: Features, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def predict(self, features: FeatureTable, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The published probabilities and classes of any rows, each from a model that never saw its label."""
         probabilities = np.empty((len(rows), len(self.final.recipe.pool.bias)))
         decisions = np.empty(len(rows), dtype=np.intp)
@@ -78,61 +80,51 @@ class Competition:
             decisions[at] = predictor.recipe.decision(probabilities[at])
         return probabilities, decisions
 
-    def files(self) -> dict[str, bytes]:
-        """The final model as files: its preparation, its recipe and each part's weights."""
-        recipe = self.final.recipe
-        described = {
-            "model": recipe.name,
-            "parts": [{"model": name, "setting": self.settings[name]} for name, _ in recipe.parts],
-            "weights": recipe.pool.weights.tolist(),
-            "bias": recipe.pool.bias.tolist(),
-        }
-        files = {"preparation.json": self.final.encoder.to_json(), "recipe.json": json.dumps(described).encode()}
-        for name, candidate in recipe.parts:
-            files |= {f"{name}.{file}": data for file, data in self.final.fitted[name].files(candidate).items()}
-        return files
+    def scores(self, score: Callable[[np.ndarray, np.ndarray], Mapping[str, object]]) -> pd.DataFrame:
+        """A row for every entry. `score` takes the probabilities and decisions of one that ran."""
+        return pd.DataFrame(
+            {"model": name, "setting": self.settings.get(name), "published": name == WINNER, "status": status}
+            | dict(score(self.probabilities[name], self.decisions[name]) if status == OK else {})
+            for name, status in self.status.items()
+        )
 
 
-@contextmanager
-def _one_blas_thread() -> Iterator[None]:
-    """Between these small products, BLAS's idle threads spin and starve torch's and LightGBM's: twice the time."""
-    with threadpool_limits(1, "blas"):
-        yield
-
-
-@_one_blas_thread()
-def compete(
-    features: Features, y: np.ndarray, folds: Folds, models: Sequence[Model], rules: Rules, seed: int
-) -> Competition:
+# Between these small products, BLAS's idle threads spin and starve torch's and LightGBM's: twice the time.
+@threadpool_limits.wrap(1, "blas")
+def nested_backtest(
+    features: FeatureTable, y: np.ndarray, folds: Folds, models: Sequence[Classifier], rules: Rules
+) -> Backtest:
     """Backtest `models`, the naive baseline first, on labels from 0 (and -1 for none).
 
-    A model that raises `CannotRun` in any fold is reported as failed and takes no part.
+    A model that fails in any fold is reported as failed and takes no part.
     """
-    classes = int(y.max()) + 1
-    status = {model.name: "ok" for model in models}
-    seconds = dict.fromkeys(status, 0.0)
+    status = {model.name: OK for model in models}
     running = {model.name: model for model in models}
 
-    def fit(rows: np.ndarray, names: Sequence[str]) -> tuple[Encoder, dict[str, Fitted]]:
-        encoder = Encoder(features, rows)
-        x, fitted = encoder(features.values[rows]), {}
-        for name in names:
-            started = time.perf_counter()
-            try:
-                if not len(encoder.source) and name != models[0].name:
-                    raise CannotRun("no column varies among the training rows of a fold")
-                fitted[name] = running[name].fit(x, y[rows], classes, seed)
-            except CannotRun as error:
-                status[name] = str(error)
-                del running[name]
-            seconds[name] += time.perf_counter() - started
-        return encoder, fitted
+    def each(names: Sequence[str], work: Callable[[str], Result]) -> dict[str, Result]:
+        trials = {name: attempt(name, partial(work, name)) for name in names if name in running}
+        for name in [name for name, trial in trials.items() if not trial.ran]:
+            status[name] = trials[name].status
+            del running[name]
+        return {name: trial.result for name, trial in trials.items() if trial.result is not None}
 
-    def try_all(encoder: Encoder, fitted: Mapping[str, Fitted], rows: np.ndarray) -> _HeldOut:
-        if not len(rows):
-            return rows, {}
-        x = encoder(features.values[rows])
-        return rows, {name: fitted[name].predict(x, range(len(model.candidates))) for name, model in running.items()}
+    def fit(rows: np.ndarray, names: Sequence[str]) -> tuple[Encoder, dict[str, Classifier]]:
+        x = Design(Encoder(features, rows), features.values[rows], y[rows], int(y.max()) + 1)
+
+        def fit_one(name: str) -> Classifier:
+            if not len(x.encoder.source) and name != models[0].name:
+                raise CannotRun("no column varies among the training rows of a fold")
+            return copy(running[name]).fit(x)
+
+        return x.encoder, each(names, fit_one)
+
+    def try_all(encoder: Encoder, fitted: Mapping[str, Classifier], rows: np.ndarray) -> _HeldOut:
+        x = Design(encoder, features.values[rows])
+
+        def predict(name: str) -> np.ndarray:
+            return np.asarray_chkfinite(fitted[name].predict(x, range(len(fitted[name].candidates))))
+
+        return rows, each(list(fitted) if len(rows) else [], predict)
 
     def choose(parts: Sequence[_HeldOut]) -> dict[str, Recipe]:
         rows = np.concatenate([rows for rows, _ in parts])
@@ -168,16 +160,15 @@ def compete(
 
     settings = {name: model.candidates[chosen[name].parts[0][1]] for name, model in running.items()}
     if len(rules.blend) > 1:
-        status[BLEND] = "ok" if BLEND in chosen else "fewer than two of its models ran"
+        status[BLEND] = OK if BLEND in chosen else "fewer than two of its models ran"
     if BLEND in chosen:
         settings[BLEND] = " + ".join(name for name, _ in chosen[BLEND].parts)
-    return Competition(
+    return Backtest(
         tested=np.concatenate(tests),
         probabilities={name: np.concatenate(parts) for name, parts in probabilities.items()},
         decisions={name: np.concatenate(parts) for name, parts in decisions.items()},
-        status=status | {WINNER: "ok"},
+        status=status | {WINNER: OK},
         settings=settings | {WINNER: chosen[WINNER].name},
-        seconds=seconds,
         final=final,
         by_fold=tuple(Predictor(*trained, recipe[WINNER]) for trained, recipe in zip(outer, recipes, strict=True)),
         fold=np.where(y >= 0, folds.fold, -1),

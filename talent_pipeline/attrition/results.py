@@ -2,41 +2,34 @@
 
 import logging
 import re
-from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from talent_pipeline.attrition import tables
+from talent_pipeline.attrition.data.employees import read_employees
 from talent_pipeline.attrition.models.additive import Additive
-from talent_pipeline.attrition.models.forest import ExtraTrees
+from talent_pipeline.attrition.models.extra_trees import ExtraTrees
 from talent_pipeline.attrition.models.logistic import Logistic
-from talent_pipeline.attrition.models.svm import SMOTE_SVM, SVM, THREE_COST_SVM
+from talent_pipeline.attrition.models.svm import SmoteSvm, Svm, ThreeCostSvm
 from talent_pipeline.attrition.scores import best_f1_rule, flag_scores, risk_scores
 from talent_pipeline.attrition.settings import AttritionSettings
-from talent_pipeline.lake.table import Table
-from talent_pipeline.tabular.competition import Competition, compete
+from talent_pipeline.lake.output import Output
+from talent_pipeline.modelling import saving
+from talent_pipeline.reading.frames import Rows
+from talent_pipeline.tabular.backtest import Backtest, nested_backtest
 from talent_pipeline.tabular.impact import impact_ratios, uneven
-from talent_pipeline.tabular.model import ClassShares, Model
+from talent_pipeline.tabular.models.boosted_trees import BoostedTrees
+from talent_pipeline.tabular.models.class_shares import ClassShares
 from talent_pipeline.tabular.names import listing, named, squash
 from talent_pipeline.tabular.reasons import as_text, drivers, effects, main_reasons
-from talent_pipeline.tabular.selection import WINNER, Rules
+from talent_pipeline.tabular.recipes import WINNER, Rules
 from talent_pipeline.tabular.staff import Staff
-from talent_pipeline.tabular.trees import BoostedTrees
 
 log = logging.getLogger(__name__)
 
 BASELINE = "base_rate"
-MODELS: tuple[Model, ...] = (
-    ClassShares(BASELINE),
-    SVM,
-    SMOTE_SVM,
-    THREE_COST_SVM,
-    Logistic(),
-    Additive(),
-    BoostedTrees(),
-    ExtraTrees(),
-)
+MODELS = (ClassShares, Svm, SmoteSvm, ThreeCostSvm, Logistic, Additive, BoostedTrees, ExtraTrees)
 RULES = Rules(blend=("three_cost_svm", "logistic", "additive", "boosted_trees", "extra_trees"), decide=best_f1_rule)
 
 _BANDS = np.array([0, 0.05, 0.1, 0.2, 0.35, 0.5, 0.75, 1])
@@ -47,30 +40,17 @@ _DEPARTMENT_NAMES = (
 )
 
 
-@dataclass(frozen=True)
-class Assessment:
-    tables: dict[Table, pd.DataFrame]
-    model: dict[str, bytes]
-    summary: dict[str, str | float | bool]
-
-
-def backtest(staff: Staff, seed: int) -> tuple[Competition, pd.DataFrame]:
-    """The competition and its table of scores."""
-    result = compete(staff.features, staff.y, staff.folds, MODELS, RULES, seed)
+def backtest(staff: Staff, seed: int) -> tuple[Backtest, pd.DataFrame]:
+    """The backtest and its table of scores."""
+    result = nested_backtest(staff.features, staff.y, staff.folds, [model(seed) for model in MODELS], RULES)
     y, fold, groups = (values[result.tested] for values in (staff.y, staff.folds.fold, staff.folds.groups))
-    rows = []
-    for name, status in result.status.items():
-        row: dict[str, object] = {"model": name, "published": name == WINNER, "status": status}
-        if name in result.probabilities:
-            row["setting"] = result.settings[name]
-            row |= risk_scores(y, result.probabilities[name][:, 1], fold, groups)
-            row |= flag_scores(y, result.decisions[name])
-        rows.append(row)
-    return result, pd.DataFrame(rows).astype({"beats_chance": "boolean"})
+    scores = result.scores(lambda p, flagged: risk_scores(y, p[:, 1], fold, groups) | flag_scores(y, flagged))
+    return result, scores.astype({"beats_chance": "boolean"})
 
 
-def assess(staff: Staff, settings: AttritionSettings, seed: int) -> Assessment:
+def assess(rows: Rows, settings: AttritionSettings, seed: int) -> Output:
     """Backtest the models, then score and explain every current employee with the winner."""
+    staff = read_employees(rows, settings, seed)
     department = _departments(staff, settings)
     result, scores = backtest(staff, seed)
     current = current_rows(staff)
@@ -94,7 +74,7 @@ def assess(staff: Staff, settings: AttritionSettings, seed: int) -> Assessment:
         has_left=staff.y[result.tested] == 1,
     )
     impact = impact_ratios(staff.protected.iloc[current], risk["flagged"].to_numpy())
-    return Assessment(
+    return Output(
         tables={
             tables.RISK: risk,
             tables.REASONS: reasons.join(risk["employee_id"], on="position").drop(columns="position"),
@@ -106,8 +86,11 @@ def assess(staff: Staff, settings: AttritionSettings, seed: int) -> Assessment:
             tables.IMPACT: impact,
             tables.COLUMNS: staff.columns,
         },
-        model=result.files(),
-        summary=_summarise(result, scores.set_index("model"), impact),
+        model=saving.save(result.final, "predictor"),
+        rejects=staff.rejects,
+        accounting=staff.accounting,
+        input_rows=staff.input_rows,
+        metadata=_summarise(result, scores.set_index("model"), impact),
     )
 
 
@@ -158,7 +141,7 @@ def _departments(staff: Staff, settings: AttritionSettings) -> np.ndarray | None
     return next((as_text(staff.typed[name]) for name in names), None)
 
 
-def _summarise(result: Competition, scores: pd.DataFrame, impact: pd.DataFrame) -> dict[str, str | float | bool]:
+def _summarise(result: Backtest, scores: pd.DataFrame, impact: pd.DataFrame) -> dict[str, str | float | bool]:
     """Tell the user the verdict, and return it for the asset's metadata."""
     published, baseline = scores.loc[WINNER], scores.loc[BASELINE]
     log.info(

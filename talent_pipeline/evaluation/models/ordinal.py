@@ -6,16 +6,16 @@ f is a sum of RBF kernels at sampled training rows, penalised by its kernel norm
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
-from safetensors.numpy import save
 from scipy.optimize import minimize
 from scipy.special import expit, logit
+from sklearn.metrics.pairwise import rbf_kernel
 
-from talent_pipeline.evaluation.absent import present_grades
-from talent_pipeline.evaluation.kernel import squared_distances
+from talent_pipeline.evaluation.models.rare_grades import present_grades
 from talent_pipeline.tabular.encoding import Design
+from talent_pipeline.tabular.models.classifier import Classifier
 
 _CENTRES = 80
 _PRIORS = {"linear": (1.0, 0.0), "linear, shrunk": (0.2, 0.0), "smooth": (1.0, 1.0), "flexible": (1.0, 3.0)}
@@ -52,36 +52,28 @@ def grade_probabilities(score: np.ndarray, cuts: np.ndarray) -> np.ndarray:
     return np.diff(expit(cuts - score[:, None]), axis=1, prepend=0, append=1)
 
 
-@dataclass(frozen=True)
-class OrdinalRegression:
+class OrdinalRegression(Classifier):
     """Its candidates differ in the prior standard deviations of w and of f."""
 
-    name: str = "ordinal_regression"
-    candidates: Sequence[str] = tuple(_PRIORS)
+    name = "ordinal_regression"
+    candidates = tuple(_PRIORS)
 
-    def fit(self, x: Design, y: np.ndarray, classes: int, seed: int) -> "_Fitted":
-        labels, spread = present_grades(y, classes)
+    def fit(self, x: Design) -> Self:
+        labels, self.spread = present_grades(x.y, x.classes)
         rows = x.standard.astype(np.float64)
-        centres = rows[np.random.default_rng(seed).permutation(len(rows))[:_CENTRES]]
+        self.centres = centres = rows[np.random.default_rng(self.seed).permutation(len(rows))[:_CENTRES]]
         values, vectors = np.linalg.eigh(_kernel(centres, centres))
         whiten = vectors[:, values > 1e-3] / np.sqrt(values[values > 1e-3])
-        bumps = _kernel(rows, centres) @ whiten
-        fits = []
+        kernels = _kernel(rows, centres) @ whiten
+        self.fits = []
         for candidate in self.candidates:
             linear, smooth = _PRIORS[candidate]
             weights, cuts = fit_cumulative_logit(
-                np.hstack([linear * rows, smooth * bumps] if smooth else [linear * rows]), labels
+                np.hstack([linear * rows, smooth * kernels] if smooth else [linear * rows]), labels
             )
             heights = smooth * whiten @ weights[rows.shape[1] :] if smooth else np.zeros(len(centres))
-            fits.append({"weights": linear * weights[: rows.shape[1]], "heights": heights, "cuts": cuts})
-        return _Fitted(fits, centres, spread)
-
-
-@dataclass(frozen=True)
-class _Fitted:
-    fits: list[dict[str, np.ndarray]]
-    centres: np.ndarray
-    spread: np.ndarray
+            self.fits.append({"weights": linear * weights[: rows.shape[1]], "heights": heights, "cuts": cuts})
+        return self
 
     def predict(self, x: Design, candidates: Sequence[int]) -> np.ndarray:
         fits = [self.fits[candidate] for candidate in candidates]
@@ -93,10 +85,7 @@ class _Fitted:
             np.stack([grade_probabilities(s, fit["cuts"]) for s, fit in zip(scores, fits, strict=True)]) @ self.spread
         )
 
-    def files(self, candidate: int) -> dict[str, bytes]:
-        return {"safetensors": save(self.fits[candidate] | {"centres": self.centres, "spread": self.spread})}
-
 
 def _kernel(rows: np.ndarray, centres: np.ndarray) -> np.ndarray:
     """`exp(-d² / 2v)`, where v is the centres' total variance."""
-    return np.exp(squared_distances(rows, centres) / (-2 * (centres.var(axis=0).sum() or 1)))
+    return rbf_kernel(rows, centres, gamma=0.5 / (centres.var(axis=0).sum() or 1))

@@ -8,8 +8,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from talent_pipeline.evaluation.harmony import HarmonySearch
-from talent_pipeline.evaluation.rbm import RBM
+from talent_pipeline.evaluation.models.harmony import HarmonySearch
+from talent_pipeline.evaluation.models.rbm import RBM
 from talent_pipeline.modelling import training
 
 

@@ -1,0 +1,1 @@
+"""From the files of employees to examples to learn from."""

@@ -1,0 +1,1 @@
+"""From the files of graded people to examples to learn from."""

@@ -1,0 +1,1 @@
+"""The models that attrition and evaluation share."""

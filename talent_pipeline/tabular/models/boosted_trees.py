@@ -1,0 +1,50 @@
+"""Gradient-boosted trees (Friedman 2001), by LightGBM, for two or more classes.
+
+Shallow trees suit small, noisy tables and deeper ones find interactions. The candidates are both, each cut off
+after several numbers of rounds, which costs one run per depth.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Self
+
+import numpy as np
+
+from talent_pipeline.modelling.trees import boost
+from talent_pipeline.tabular.encoding import Design
+from talent_pipeline.tabular.models.classifier import Classifier
+
+
+@dataclass(eq=False)
+class BoostedTrees(Classifier):
+    name = "boosted_trees"
+    #: The candidates, as (leaves, rounds).
+    sizes: tuple[tuple[int, int], ...] = ((4, 40), (4, 80), (4, 160), (24, 25), (24, 50), (24, 100))
+    #: LightGBM parameters that replace the defaults.
+    parameters: dict[str, object] = field(default_factory=dict)
+
+    @property
+    def candidates(self) -> list[str]:
+        return [f"{rounds} rounds of {leaves} leaves" for leaves, rounds in self.sizes]
+
+    def fit(self, x: Design) -> Self:
+        parameters = {
+            **({"objective": "binary"} if x.classes == 2 else {"objective": "multiclass", "num_class": x.classes}),
+            "feature_fraction": 0.5,
+            "lambda_l2": 5.0,
+            "min_data_in_leaf": int(np.clip(len(x) // 50, 3, 20)),
+            "max_bin": 63,
+            "bin_construct_sample_cnt": 20_000,
+            "feature_pre_filter": False,
+            **self.parameters,
+        }
+        self.boosters = {
+            leaves: boost(x.standard, x.y, parameters | {"num_leaves": leaves}, rounds, self.seed)
+            for leaves, rounds in dict(sorted(self.sizes)).items()
+        }
+        return self
+
+    def predict(self, x: Design, candidates: Sequence[int]) -> np.ndarray:
+        chosen = [self.sizes[candidate] for candidate in candidates]
+        found = np.array([self.boosters[leaves].predict(x.standard, num_iteration=rounds) for leaves, rounds in chosen])
+        return np.stack([1 - found, found], axis=-1) if found.ndim == 2 else found
