@@ -1,6 +1,8 @@
 """The flows on public data, and their speed on 5 million simulated records against a bare DuckDB query."""
 
 import shutil
+import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable
@@ -8,15 +10,25 @@ from pathlib import Path
 
 import pandas as pd
 
-from benchmarks.harness import show
+from benchmarks.harness import measured_run, show, simulate
 from talent_pipeline.careers.inputs import lake_flows
 from talent_pipeline.flows.tables import FLOWS, PLACES, REGIONS, YEARS
 from talent_pipeline.lake.engine import connect
 from talent_pipeline.lake.output import Output
 from talent_pipeline.lake.store import Lake
 from talent_pipeline.simulate import careers
+from talent_pipeline_tests.spark.cluster import in_memory, same_outputs, standalone_cluster
 
 SIZE = 5_000_000
+SIZES = (1_000, 5_000_000, 50_000_000)
+PREAMBLE = "import sys; from talent_pipeline.lake.store import Lake; lake = Lake(sys.argv[1]); "
+TIME_BARE = PREAMBLE + "from benchmarks.flows import bare, timed; print(timed(bare, lake)['wall_s'])"
+SPARK_SIZE = 2_000_000
+SPARK = """[flows]
+engine = "spark"
+spark_master = "{}"
+spark_options = {{ "spark.sql.shuffle.partitions" = "4", "spark.driver.host" = "127.0.0.1" }}
+"""
 SIZEABLE = 1_000  # moves in and out in the year
 BARE = """
 SELECT left(start_date, 4) AS year, origin, location, count(*)
@@ -29,9 +41,13 @@ GROUP BY ALL
 """
 
 
-def run(data: Path) -> None:
+def public(data: Path) -> None:
     with tempfile.TemporaryDirectory() as name:
         public_data(data, Path(name))
+
+
+def speed(data: Path) -> None:
+    with tempfile.TemporaryDirectory() as name:
         lake = lake_with(Path(name, "simulated"))
         careers.write(lake.raw, SIZE, seed=3)
         print(f"{SIZE:,} simulated records to flow tables; the best of two runs")
@@ -102,3 +118,44 @@ def between_regions(output: Output) -> pd.DataFrame:
     flows = flows if isinstance(flows, pd.DataFrame) else flows.to_pandas()
     flows = flows.loc[flows["origin"] != flows["destination"], ["year", "origin", "destination", "flow"]]
     return flows.assign(origin=flows["origin"].map(names), destination=flows["destination"].map(names))
+
+
+def scale(data: Path) -> None:
+    """All work is done in child processes, as a child's peak memory starts from its parent's."""
+    rows = []
+    with tempfile.TemporaryDirectory() as name:
+        for size in SIZES:
+            root = lake_with(Path(name, str(size))).root
+            simulate("careers", root, size)
+            if size == SIZES[1]:
+                bare = float(subprocess.check_output([sys.executable, "-c", TIME_BARE, root]))
+            rows.append({"records": f"{size:,}", **measured_run(root, "flows")})
+            shutil.rmtree(root)
+    show(rows)
+    tiny, usual, large = (row["wall_s"] for row in rows)
+    print(f"{SIZES[1]:,} records add {(usual - tiny) / bare:.1f} times the bare query's {bare:.1f} s to a tiny run.")
+    print(f"{SIZES[2]:,} records take {large / usual:.1f} times as long as {SIZES[1]:,}.")
+
+
+def spark(data: Path) -> None:
+    """Wall seconds. Spark's include starting its driver and executors."""
+    rows = []
+    with tempfile.TemporaryDirectory() as name, standalone_cluster(Path(name)) as master:
+        baseball = lake_with(Path(name, "baseball"), careers=data / "careers" / "baseball.csv.gz")
+        simulated = lake_with(Path(name, "simulated"))
+        careers.write(simulated.raw, SPARK_SIZE, seed=3)
+        for label, lake in (("baseball", baseball), ("simulated", simulated)):
+            start = time.perf_counter()
+            local = in_memory(lake_flows(lake))
+            middle = time.perf_counter()
+            (lake.root / "pipeline.toml").write_text(SPARK.format(master))
+            spread = lake_flows(lake_with(lake.root))
+            seconds = {"duckdb_s": middle - start, "spark_s": time.perf_counter() - middle}
+            rows.append({"input": label, "rows": local.input_rows, "identical": same_outputs(local, spread), **seconds})
+    show(rows)
+    small, large = rows
+    extra = (large["spark_s"] - small["spark_s"]) / (large["rows"] - small["rows"]) * 1e6
+    print(f"Each further million records costs Spark {extra:.1f} s on two workers of one core.")
+
+
+BENCHMARKS = [public, speed, scale, spark]

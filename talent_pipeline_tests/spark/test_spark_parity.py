@@ -6,11 +6,11 @@ import json
 import pandas as pd
 import pytest
 
-from benchmarks.flows_spark import in_memory, same_outputs, standalone_cluster
 from talent_pipeline.careers.inputs import lake_flows
 from talent_pipeline.errors import InputError
 from talent_pipeline.lake.store import Lake
 from talent_pipeline.simulate import careers
+from talent_pipeline_tests.spark.cluster import in_memory, same_outputs, standalone_cluster
 
 pytestmark = pytest.mark.spark
 

@@ -1,10 +1,9 @@
-"""Spark against DuckDB, on a standalone master with two workers on loopback. The Spark tests use the same cluster."""
+"""A standalone Spark master with two workers on loopback, and comparing the engines' results."""
 
 import os
 import socket
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -13,44 +12,13 @@ from pathlib import Path
 
 import pandas as pd
 
-from benchmarks.flows import lake_with
-from benchmarks.harness import show
-from talent_pipeline.careers.inputs import lake_flows
 from talent_pipeline.flows.tables import MOVES
 from talent_pipeline.lake.engine import connect, register
 from talent_pipeline.lake.output import Output
 from talent_pipeline.lake.table import Table
-from talent_pipeline.simulate import careers
 
 HOST = "127.0.0.1"
 START_SECONDS = 180
-SIZE = 2_000_000
-SPARK = """[flows]
-engine = "spark"
-spark_master = "{}"
-spark_options = {{ "spark.sql.shuffle.partitions" = "4", "spark.driver.host" = "127.0.0.1" }}
-"""
-
-
-def run(data: Path) -> None:
-    """Wall seconds. Spark's include starting its driver and executors."""
-    rows = []
-    with tempfile.TemporaryDirectory() as name, standalone_cluster(Path(name)) as master:
-        baseball = lake_with(Path(name, "baseball"), careers=data / "careers" / "baseball.csv.gz")
-        simulated = lake_with(Path(name, "simulated"))
-        careers.write(simulated.raw, SIZE, seed=3)
-        for label, lake in (("baseball", baseball), ("simulated", simulated)):
-            start = time.perf_counter()
-            local = in_memory(lake_flows(lake))
-            middle = time.perf_counter()
-            (lake.root / "pipeline.toml").write_text(SPARK.format(master))
-            spread = lake_flows(lake_with(lake.root))
-            seconds = {"duckdb_s": middle - start, "spark_s": time.perf_counter() - middle}
-            rows.append({"input": label, "rows": local.input_rows, "identical": same_outputs(local, spread), **seconds})
-    show(rows)
-    small, large = rows
-    extra = (large["spark_s"] - small["spark_s"]) / (large["rows"] - small["rows"]) * 1e6
-    print(f"Each further million records costs Spark {extra:.1f} s on two workers of one core.")
 
 
 @contextmanager
@@ -66,7 +34,7 @@ def standalone_cluster(folder: Path) -> Iterator[str]:
         "SPARK_LOCAL_DIRS": str(folder),
         "SPARK_DAEMON_JAVA_OPTS": "-XX:TieredStopAtLevel=1 -Dspark.master.rest.enabled=false",
         "PYSPARK_PYTHON": sys.executable,
-        "PYTHONPATH": str(Path(__file__).parents[1]),
+        "PYTHONPATH": str(Path(__file__).parents[2]),
     }
     with socket.create_server((HOST, 0)) as probe:
         port = probe.getsockname()[1]
