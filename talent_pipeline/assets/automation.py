@@ -7,11 +7,10 @@ from typing import Any
 import dagster as dg
 
 from talent_pipeline.assets.graph import STEPS, with_upstream
-from talent_pipeline.assets.raw import observation
 from talent_pipeline.assets.resources import LakeResource
 from talent_pipeline.catalog import GROUPS
 from talent_pipeline.lake.step import Step
-from talent_pipeline.lake.store import FOLDERS, Lake
+from talent_pipeline.lake.store import Lake
 from talent_pipeline.lake.versions import digest
 from talent_pipeline.publish.databases import is_published
 
@@ -55,7 +54,7 @@ def automation(partitions: dg.TimeWindowPartitionsDefinition) -> dg.Definitions:
         return all_years()
 
     @dg.sensor(job=yearly, minimum_interval_seconds=30, default_status=ON)
-    def new_files(context: dg.SensorEvaluationContext, lake: LakeResource) -> dg.SensorResult | dg.SkipReason:
+    def new_files(context: dg.SensorEvaluationContext, lake: LakeResource) -> dg.RunRequest | dg.SkipReason:
         """Runs when raw/ or pipeline.toml has changed and then stayed still."""
         opened = Lake(lake.root)
         watched = [file for file in (*opened.raw_files(""), opened.settings_file) if file.exists()]
@@ -69,8 +68,7 @@ def automation(partitions: dg.TimeWindowPartitionsDefinition) -> dg.Definitions:
         used = [step for step in YEARLY if step.has_input(opened) or step.has_results(opened)]
         if all(step.is_current(opened) for step in used) and (not used or is_published(opened, STEPS)):
             return dg.SkipReason("The results are up to date.")
-        seen = [observation(opened, f"raw/{folder}") for folder in FOLDERS if opened.raw_files(folder)]
-        return dg.SensorResult([all_years()], asset_events=seen)
+        return all_years()
 
     @dg.run_failure_sensor(request_job=publish, default_status=ON)
     def publish_after_failure(context: dg.RunFailureSensorContext) -> dg.RunRequest | dg.SkipReason:

@@ -10,7 +10,7 @@ import dagster as dg
 import pandas as pd
 import pyarrow as pa
 
-from talent_pipeline.assets.raw import observation
+from talent_pipeline.assets.raw import observe
 from talent_pipeline.assets.records import Events, materializations
 from talent_pipeline.assets.specs import VALID, step_of
 from talent_pipeline.catalog import TABLES
@@ -30,6 +30,11 @@ class LakeResource(dg.ConfigurableResource):
     """Where the lake is. Each asset opens it anew, and so sees the settings as they are now."""
 
     root: str
+
+    def setup_for_execution(self, context: dg.InitResourceContext) -> None:
+        """Dagster notes the versions of a step's inputs before the step starts, so raw/ is observed first."""
+        if context.run and context.instance:
+            observe(context.instance, Lake(self.root))
 
     @contextmanager
     def open(self, logger: logging.Logger) -> Iterator[Lake]:
@@ -62,8 +67,6 @@ class LakeResource(dg.ConfigurableResource):
                 raise
             if stamp is None:
                 return
-            for name in step.raw:
-                context.log_event(observation(lake, name))
             results = list(materializations(context, lake, stamp, before))
         yield from results
         if check:

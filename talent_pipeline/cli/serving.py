@@ -1,9 +1,11 @@
 """`talent-pipeline ui`: Dagster's webserver and daemon."""
 
 import os
+import shutil
 import signal
 import subprocess
 import sys
+import sysconfig
 import time
 from pathlib import Path
 
@@ -14,15 +16,23 @@ from talent_pipeline.lake.store import Lake
 
 def serve(lake: Lake, port: int, definitions: Path | None) -> None:
     """Runs both on loopback until one of them ends or we are stopped, and then stops the other."""
-    environment = {**os.environ, "DAGSTER_HOME": str(dagster_home(lake)), "TALENT_LAKE": str(lake.root)}
+    environment = {
+        "PYTHONWARNINGS": "ignore",
+        **os.environ,
+        "DAGSTER_HOME": str(dagster_home(lake)),
+        "TALENT_LAKE": str(lake.root),
+    }
     code = ["-f", str(definitions.resolve())] if definitions else ["-m", "talent_pipeline.definitions"]
     commands = {
-        "webserver": ["dagster_webserver", *code, "--host", "127.0.0.1", "--port", str(port)],
-        "daemon": ["dagster.daemon", "run", *code],
+        "webserver": [*code, "--host", "127.0.0.1", "--port", str(port)],
+        "daemon": ["run", *code],
     }
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    scripts = Path(sysconfig.get_path("scripts"))
     services = {
-        name: subprocess.Popen([sys.executable, "-W", "ignore", "-m", *command], env=environment)
+        name: subprocess.Popen(
+            [shutil.which(f"dagster-{name}", path=scripts) or f"dagster-{name}", *command], env=environment
+        )
         for name, command in commands.items()
     }
     try:

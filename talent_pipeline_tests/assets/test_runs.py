@@ -78,6 +78,16 @@ def test_dagster_records_all_that_was_written_and_nothing_for_groups_without_inp
     assert {name for name, _ in recorded(result)} == changed | {"regions"} and "years" in changed
 
 
+def test_dagster_knows_which_version_of_the_raw_files_a_table_rests_on(tmp_path):
+    with dg.DagsterInstance.ephemeral() as instance:
+        for seed in (1, 2):
+            lake = flow_lake(tmp_path, random_flows(seed), SETTINGS)
+            materialize(lake, "moves", "years", instance=instance)
+            tags = instance.get_latest_materialization_event(dg.AssetKey("years")).asset_materialization.tags
+            assert tags["dagster/input_data_version/raw/flows"] == lake.version("raw/flows")
+            assert tags["dagster/data_version"] == lake.version("years")
+
+
 def test_the_ui_previews_the_warehouses_rows_only(tmp_path):
     large = [(origin, destination, 2015, 90) for origin in "ABCD" for destination in "ABCD"]
     found = recorded(backfill(flow_lake(tmp_path, [("Tiny", "A", 2015, 1), *large], SETTINGS), 2015, 2015))
@@ -211,9 +221,9 @@ def test_the_sensor_waits_for_files_to_settle_and_fires_once_per_change(tmp_path
     )
     assert "arriving" in sensor(context).skip_message
     monkeypatch.setattr(automation, "SETTLE_SECONDS", 0)
-    assert [type(sensor(context)) for _ in range(2)] == [dg.SensorResult, dg.SkipReason]
+    assert [type(sensor(context)) for _ in range(2)] == [dg.RunRequest, dg.SkipReason]
     flow_lake(tmp_path, random_flows(2), SETTINGS)
-    assert sensor(context).asset_events[0].tags["dagster/data_version"] == lake.version("raw/flows")
+    assert isinstance(sensor(context), dg.RunRequest)
 
 
 def test_a_failed_run_is_followed_by_publishing_and_killed_runs_hold_up_no_other(lake):
