@@ -60,7 +60,9 @@ def assess(rows: Rows, settings: AttritionSettings, seed: int) -> Output:
     phrases = reasons.assign(text=reasons["column_name"] + " = " + reasons["value"] + "; ")
 
     risk = staff.people.iloc[current].reset_index(drop=True)
+    when = {"as_of": None, "horizon_months": None}
     risk = risk.assign(
+        **when,
         risk=probabilities[:, 1],
         # Equal risks single nobody out.
         flagged=(flagged == 1) & (found != 0).any(axis=1),
@@ -78,10 +80,10 @@ def assess(rows: Rows, settings: AttritionSettings, seed: int) -> Output:
         tables={
             tables.RISK: risk,
             tables.REASONS: reasons.join(risk["employee_id"], on="position").drop(columns="position"),
-            tables.BACKTEST: tested.sort_index(),
-            tables.SCORES: scores,
+            tables.BACKTEST: tested.sort_index().assign(**when),
+            tables.SCORES: scores.assign(backtest="across people", horizon_months=None),
             tables.BANDS: risk_bands(tested),
-            tables.DEPARTMENTS: expected_leavers(risk),
+            tables.DEPARTMENTS: expected_leavers(risk).assign(lower=None, upper=None, **when),
             tables.DRIVERS: drivers(found, staff.features, current),
             tables.IMPACT: impact,
             tables.COLUMNS: staff.columns,

@@ -7,7 +7,21 @@ from talent_pipeline.tabular.disclosure import large_enough
 from talent_pipeline.tabular.tables import COLUMN_NAME, columns_table, drivers_table, impact_table
 
 _EMPLOYEE = Column("employee_id", "VARCHAR", "The id, or the row's number when the table has no id.")
-_RISK = Column("risk", "DOUBLE", "The probability of leaving, from a model that never saw this row's label.")
+_RISK = Column(
+    "risk", "DOUBLE", "The probability of leaving within the horizon, from a model that never saw the outcome."
+)
+_WHEN = (
+    Column("as_of", "DATE", "The day from which the risk counts. Null for a table without dates."),
+    Column(
+        "horizon_months",
+        "INTEGER",
+        "The months that the risk covers. Null for a table without dates: its risks have no horizon.",
+    ),
+)
+_INTERVAL = (
+    Column("lower", "BIGINT", "The low end of an 80% interval for the number of leavers."),
+    Column("upper", "BIGINT", "Its high end."),
+)
 _ORIGIN = (Column("file", "VARCHAR", "The input file."), Column("line", "BIGINT", "The row's line in that file."))
 
 RISK = Table(
@@ -16,10 +30,11 @@ RISK = Table(
     (
         _EMPLOYEE,
         _RISK,
-        Column("flagged", "BOOLEAN", "Whether the risk reaches the threshold that gave the best F1 on other people."),
+        *_WHEN,
+        Column("flagged", "BOOLEAN", "Whether the risk passes the threshold of best F1. Never, if the backtest fails."),
         Column("reasons", "VARCHAR", "Up to three columns, with the person's values, that raise the risk most."),
         Column("department", "VARCHAR", "The person's department, when the table has one."),
-        Column("scored_by", "VARCHAR", "`final model` for an empty label, else `out of fold`."),
+        Column("scored_by", "VARCHAR", "`out of fold` for a labelled person in an undated table, else `final model`."),
         *_ORIGIN,
     ),
     key=("employee_id",),
@@ -45,9 +60,10 @@ BACKTEST = Table(
     "The rows behind the published score, leavers included.",
     (
         _EMPLOYEE,
-        Column("fold", "INTEGER", "The fold that held the row out."),
+        Column("fold", "INTEGER", "The cut-off or fold that held the row out, from 1."),
         _RISK,
-        Column("has_left", "BOOLEAN", "The label."),
+        *_WHEN,
+        Column("has_left", "BOOLEAN", "Whether the person left within the horizon. Without one, the label."),
         *_ORIGIN,
     ),
     access="personal",
@@ -73,6 +89,12 @@ SCORES = Table(
         Column("f1", "DOUBLE", "The harmonic mean of precision and recall."),
         Column("g_mean", "DOUBLE", "The geometric mean of the recall of leavers and of stayers."),
         Column("beats_chance", "BOOLEAN", "Whether the AUC is over 3.5 standard errors above 0.5."),
+        Column("backtest", "VARCHAR", "`forward in time`, or `across people` without dates or enough history."),
+        Column(
+            "horizon_months",
+            "INTEGER",
+            "The months that the tested risks cover: the horizon, or less if the history is short. Null without dates.",
+        ),
         Column("setting", "VARCHAR", "The setting chosen on all folds. For `winner`, the published model's name."),
         Column("published", "BOOLEAN", "True for `winner`: the scores to quote for attrition_risk."),
         Column("status", "VARCHAR", "`ok`, or why the model did not run."),
@@ -93,7 +115,7 @@ BANDS = Table(
             "leavers", "BIGINT", "People in the band who left. In the warehouse, null when they or the rest are few."
         ),
         Column("predicted", "DOUBLE", "The rows' mean risk."),
-        Column("actual", "DOUBLE", "The share of the rows labelled as left. Null in the warehouse when leavers is."),
+        Column("actual", "DOUBLE", "The share of the rows that left. Null in the warehouse when leavers is."),
     ),
     key=("risk_from",),
     access="shared",
@@ -116,7 +138,9 @@ DEPARTMENTS = Table(
         Column("department", "VARCHAR", "The department; `(all)` when the table has no such column."),
         Column("people", "BIGINT", "Current employees."),
         Column("expected_leavers", "DOUBLE", "The sum of their risks."),
+        *_INTERVAL,
         Column("mean_risk", "DOUBLE", "expected_leavers / people."),
+        *_WHEN,
     ),
     key=("department",),
     access="shared",
@@ -132,6 +156,33 @@ DEPARTMENTS = Table(
     """,
 )
 
+OUTLOOK = Table(
+    "attrition_outlook",
+    "Expected leavers among all staff: now, and at each cut-off of a forward backtest beside what then happened.",
+    (
+        *_WHEN,
+        Column("people", "BIGINT", "Employees on that day. In the backtest, those whose outcome is known."),
+        Column("expected_leavers", "DOUBLE", "The sum of their risks."),
+        *_INTERVAL,
+        Column("actual_leavers", "BIGINT", "How many left. Null in the row of the current staff."),
+    ),
+    key=("as_of",),
+)
+
+RETENTION = Table(
+    "attrition_retention",
+    "Retention curves (Kaplan-Meier) over the history that the model learns from. Empty for a table without dates.",
+    (
+        Column("department", "VARCHAR", "The department, or `(all)` for the whole staff."),
+        Column("since", "VARCHAR", "What the months count from: `hire`, or `first snapshot` without hire dates."),
+        Column("months", "INTEGER", "Months since then."),
+        Column("retained", "DOUBLE", "The share of people who stay at least that long."),
+        Column("people", "BIGINT", "People who were observed between the previous point and this one."),
+        Column("leavers", "BIGINT", "Those of them who left in that stretch."),
+    ),
+    key=("department", "months"),
+)
+
 DRIVERS = replace(
     drivers_table("attrition_drivers", "the log odds of leaving"),
     shared_sql="SELECT * FROM attrition_drivers WHERE (SELECT sum(people) FROM attrition_departments) >= $min_cell",
@@ -139,4 +190,4 @@ DRIVERS = replace(
 IMPACT = impact_table("attrition_impact", "are flagged")
 COLUMNS = columns_table("attrition_columns")
 
-TABLES = (RISK, REASONS, BACKTEST, SCORES, BANDS, DEPARTMENTS, DRIVERS, IMPACT, COLUMNS)
+TABLES = (RISK, REASONS, BACKTEST, SCORES, BANDS, DEPARTMENTS, OUTLOOK, RETENTION, DRIVERS, IMPACT, COLUMNS)

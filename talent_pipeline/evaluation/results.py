@@ -63,6 +63,7 @@ def grade(table: Rows, settings: EvaluationSettings, seed: int) -> Output:
     people = staff.people.assign(
         record=staff.people.groupby("employee_id").cumcount() + 1,
         predicted_grade=names[predicted],
+        likeliest_grade=names[probabilities.argmax(axis=1)],
         given_grade=names[staff.y],
         probability=probabilities[rows, predicted],
         expected_place=expected_grade(probabilities),
@@ -84,7 +85,7 @@ def grade(table: Rows, settings: EvaluationSettings, seed: int) -> Output:
                 grade=names[np.tile(np.arange(count), len(rows))], probability=probabilities.ravel()
             ),
             tables.REASONS: reasons.join(keys, on="position")[tables.REASONS.names],
-            tables.REVIEW: review.join(people, on="position")[tables.REVIEW.names],
+            tables.REVIEW: review.join(people, on="position").assign(rater=None)[tables.REVIEW.names],
             tables.SCORES: scores,
             tables.SCALE: pd.DataFrame(
                 {

@@ -34,12 +34,13 @@ GRADES = Table(
     (
         *_ROW,
         *_GRADES,
-        Column("probability", "DOUBLE", "The probability that a grader gives the predicted grade."),
+        Column("probability", "DOUBLE", "The probability that a typical rater gives the predicted grade."),
+        Column("likeliest_grade", "VARCHAR", "The most probable grade. The predicted one also weighs far misses."),
         Column(
             "expected_place", "DOUBLE", "The mean place on the scale under the probabilities; 1 is the worst grade."
         ),
         _REASONS,
-        Column("scored_by", "VARCHAR", "`final model` for an ungraded row, else `out of fold`."),
+        Column("scored_by", "VARCHAR", "`final model` for a person without any grade, else `out of fold`."),
         *_ORIGIN,
     ),
     key=("employee_id", "record"),
@@ -70,24 +71,38 @@ REASONS = Table(
 
 REVIEW = Table(
     "evaluation_review",
-    "The rows that deserve a second look: given grades that the model firmly doubts, and close calls.",
+    "The rows that deserve a second look: grades that a rater moved or the model doubts, and close calls.",
     (
-        Column("kind", "VARCHAR", "`doubted` or `close call`."),
+        Column("kind", "VARCHAR", "`lenient rater`, `harsh rater`, `doubted` or `close call`."),
         Column("rank", "INTEGER", "1 for the firmest doubt, or the closest call."),
         *_ROW,
         *_GRADES,
-        Column("other_grade", "VARCHAR", "The doubted grade, or in a close call the predicted grade's nearest rival."),
+        Column("rater", "VARCHAR", "Who gave the grade, when the table says."),
+        Column("other_grade", "VARCHAR", "The given grade, or in a close call the predicted grade's nearest rival."),
         Column(
             "strength",
             "DOUBLE",
-            "For a doubt, the probability on one side of the given grade. For a close call, 1 minus the gap between "
-            "the two grades' probabilities.",
+            "The probability on one side of the given grade. For a close call, 1 minus the gap between the two "
+            "grades' probabilities.",
         ),
         _REASONS,
         *_ORIGIN,
     ),
     key=("kind", "rank"),
     access="personal",
+)
+
+RATERS = Table(
+    "evaluation_raters",
+    "How much higher each rater grades than the median rater does for the same indicators.",
+    (
+        Column("rater", "VARCHAR", "The rater."),
+        Column("people", "BIGINT", "Distinct people whom they graded."),
+        Column("leniency", "DOUBLE", "In grades; negative for a harsh rater. Few people pull it toward 0."),
+        Column("lower", "DOUBLE", "The low end of its 95% interval."),
+        Column("upper", "DOUBLE", "Its high end."),
+    ),
+    key=("rater",),
 )
 
 SCORES = Table(
@@ -136,7 +151,7 @@ DRIVERS = drivers_table("evaluation_drivers", "the expected grade")
 IMPACT = impact_table("evaluation_impact", "are predicted a high grade in their last row")
 COLUMNS = columns_table("evaluation_columns")
 
-TABLES = (GRADES, PROBABILITIES, REASONS, REVIEW, SCORES, SCALE, DRIVERS, IMPACT, COLUMNS)
+TABLES = (GRADES, PROBABILITIES, REASONS, REVIEW, RATERS, SCORES, SCALE, DRIVERS, IMPACT, COLUMNS)
 
 RUNS = Table(
     "evaluation_runs",

@@ -17,8 +17,8 @@ def columns_table(name: str) -> Table:
             Column(
                 "role",
                 "VARCHAR",
-                "`feature` (the models may use it), `label`, `id`, `period`, or why it is left out: `leak`, "
-                "`protected`, `identifier`, `constant`, `empty` or `ignored`.",
+                "`feature` (the models may use it), `label`, `id`, `period`, `hire date`, `exit date`, `rater`, or "
+                "why it is left out: `leak`, `protected`, `identifier`, `constant`, `empty` or `ignored`.",
             ),
             Column("note", "VARCHAR", "Why a leak is one, or how many values could not be read."),
         ),
