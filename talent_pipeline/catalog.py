@@ -8,7 +8,7 @@ GROUPS = ("flows", "patterns", "forecast", "attrition", "evaluation", "trajector
 
 TABLES = {
     table.name: table
-    for package in (*GROUPS, "lake")
+    for package in (*GROUPS, "employers", "lake")
     for table in vars(import_module(f"talent_pipeline.{package}.tables")).values()
     if isinstance(table, Table)
 }

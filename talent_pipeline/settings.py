@@ -8,6 +8,7 @@ from typing import Any
 from pydantic import BaseModel, Field, ValidationError
 
 from talent_pipeline.attrition.settings import AttritionSettings
+from talent_pipeline.employers.settings import EmployersSettings
 from talent_pipeline.errors import InputError
 from talent_pipeline.evaluation.settings import EvaluationSettings
 from talent_pipeline.flows.settings import FlowsSettings
@@ -37,6 +38,7 @@ class Settings(Section):
     places: PlacesSettings = PlacesSettings()
     patterns: PatternsSettings = PatternsSettings()
     forecast: ForecastSettings = ForecastSettings()
+    employers: EmployersSettings = EmployersSettings()
     attrition: AttritionSettings = AttritionSettings()
     evaluation: EvaluationSettings = EvaluationSettings()
     trajectory: TrajectorySettings = TrajectorySettings()

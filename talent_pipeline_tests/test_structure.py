@@ -23,6 +23,7 @@ LAYERS = [
     {"flows"},
     {"careers", "tabular"},
     {"patterns", "forecast", "attrition", "evaluation", "trajectory", "links"},
+    {"employers"},
     {"publish", "simulate"},
     {"report"},
     {"assets"},

@@ -4,7 +4,9 @@ from dataclasses import replace
 
 from talent_pipeline.lake.table import Column, Table
 
-RESERVED_IDS = {"other": "other (input)"}  # the warehouse pools small flows into the region `other`
+POOLED = "other"  # the region that the warehouse pools small flows into, and the employer that small ones pool as
+RESERVED_IDS = {POOLED: "other (input)"}
+TITLE_SEGMENTS = ("job_function", "seniority", "occupation")
 
 YEAR = Column("year", "INTEGER", "Calendar year.")
 REGION_ID = Column("region_id", "VARCHAR", "Joins to regions.region_id.")
@@ -91,6 +93,13 @@ SEGMENT_FLOWS = Table(
     access="shared",
 )
 
+RETURN_FLOWS = Table(
+    "return_flows",
+    "The part of `flows` that leads back to a region that the person had left.",
+    (YEAR, ORIGIN, DESTINATION, *COUNTS),
+    key=("year", "origin", "destination"),
+)
+
 DUMP_FLOWS = Table(
     "dump_flows",
     "The flows as each dump gave them, for the dumps that were counted under today's regions and rules.",
@@ -127,6 +136,45 @@ MOVES = Table(
         Column("is_first", "BOOLEAN", "Whether it is the person's first move of the year."),
     ),
     access="personal",
+)
+
+EMPLOYER_MOVES = Table(
+    "employer_moves",
+    "One row for each start with an employer, and each departure that no such start follows. It needs no places.",
+    (
+        *MOVES.columns[:4],
+        Column("left_year", "INTEGER", "The year of the departure: `year`, unless a gap of over six months followed."),
+        Column("origin", "VARCHAR", "The employer left; null for none. Joins to employer_names.employer_id."),
+        Column("destination", "VARCHAR", "The employer joined; null for none."),
+        Column("weight", "DOUBLE", "The person's weight; 1 without weights."),
+        Column("is_first", "BOOLEAN", "Whether it is the person's first move of the year between two employers."),
+    ),
+    access="personal",
+)
+
+EMPLOYER_NAMES = Table(
+    "employer_names",
+    "Each distinct employer of the input, and what it was merged into.",
+    (
+        Column("written", "VARCHAR", "The name as written."),
+        Column("vendor_id", "VARCHAR", "The id beside it, if any."),
+        Column("employer_id", "VARCHAR", "Its employer; null for Freelance, Confidential and the like."),
+        Column("name", "VARCHAR", "That employer's name."),
+        Column("records", "BIGINT", "Input rows with this name and id."),
+    ),
+)
+
+TITLES = Table(
+    "titles",
+    "Each distinct title of the input, and how it was coded.",
+    (
+        Column("title", "VARCHAR", "The title as written."),
+        Column("job_function", "VARCHAR", "Its job function; null if unclear."),
+        Column("seniority", "VARCHAR", "Its seniority; null if unclear."),
+        Column("occupation", "VARCHAR", "Its code in raw/occupations; null if unclear, or without a taxonomy."),
+        Column("records", "BIGINT", "Input rows with this title."),
+    ),
+    key=("title",),
 )
 
 CAREER_DUMP = Table(

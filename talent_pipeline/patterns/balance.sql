@@ -10,10 +10,10 @@ CREATE MACRO entropy_of(total, sum_x_ln_x) AS
 -- Each move between regions, once from either end.
 CREATE VIEW ends AS
 SELECT year, destination AS region_id, 'in' AS direction, origin AS partner_id, flow, people
-FROM flows WHERE origin <> destination AND flow > 0
+FROM flows WHERE destination NOT IN (origin, 'other') AND flow > 0
 UNION ALL
 SELECT year, origin, 'out', destination, flow, people
-FROM flows WHERE origin <> destination AND flow > 0;
+FROM flows WHERE origin NOT IN (destination, 'other') AND flow > 0;
 
 CREATE TABLE totals AS
 SELECT
@@ -41,12 +41,16 @@ SELECT
 FROM typical;
 
 CREATE TABLE region_years AS
-WITH judged AS (
-    SELECT totals.*, status, nullif(residents, 0) / 10000 AS base, status = 'complete' AND movers >= size_floor AS ranked
+WITH returned AS (SELECT year, destination AS region_id, sum(flow) AS returners FROM return_flows GROUP BY ALL),
+judged AS (
+    SELECT
+        totals.*, status, returners,
+        nullif(residents, 0) / 10000 AS base, status = 'complete' AND movers >= size_floor AS ranked
     FROM totals
     JOIN years USING (year)
     JOIN floors USING (year)
     LEFT JOIN region_residents USING (year, region_id)
+    LEFT JOIN returned USING (year, region_id)
 )
 SELECT
     year, region_id, inflow, outflow, inflow - outflow AS net_flow, net_gain,
@@ -57,6 +61,7 @@ SELECT
     END AS rank,
     inflow_entropy, outflow_entropy, inflow_entropy - outflow_entropy AS entropy_gap,
     inflow / base AS inflow_rate, outflow / base AS outflow_rate, (inflow - outflow) / base AS net_rate,
+    CASE WHEN EXISTS (FROM region_residents) THEN coalesce(returners, 0) / nullif(inflow, 0) END AS return_share,
     status
 FROM judged;
 
@@ -64,6 +69,7 @@ CREATE TABLE region_partners AS
 WITH placed AS (
     SELECT *, row_number() OVER (PARTITION BY year, region_id, direction ORDER BY flow DESC, partner_id) AS rank
     FROM ends
+    WHERE partner_id <> 'other'
     QUALIFY rank <= getvariable('partners')
 )
 SELECT year, region_id, direction, rank, partner_id, flow, flow / if(direction = 'in', inflow, outflow) AS share
@@ -82,6 +88,7 @@ SELECT
     gain_bound(net_gain, greatest(sum(people), 1), -1) AS net_gain_lower,
     gain_bound(net_gain, greatest(sum(people), 1), 1) AS net_gain_upper
 FROM sides
+WHERE region_id <> 'other'
 GROUP BY year, region_id, segment, value;
 
 CREATE TABLE pattern_years AS

@@ -9,10 +9,11 @@ import logging
 import numpy as np
 import pandas as pd
 from scipy.cluster.hierarchy import fcluster, linkage
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, diags_array
 from scipy.spatial.distance import squareform
 
 from talent_pipeline.flows.matrices import FlowHistory
+from talent_pipeline.flows.tables import POOLED
 from talent_pipeline.patterns.settings import PatternsSettings
 
 log = logging.getLogger(__name__)
@@ -20,17 +21,24 @@ log = logging.getLogger(__name__)
 MOST_REGIONS = 5000  # compared in one year: the tree needs a distance for every pair
 
 
-def compare_regions(history: FlowHistory, settings: PatternsSettings) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The tables region_similarity and region_clusters, one year at a time."""
+def compare_regions(
+    history: FlowHistory, settings: PatternsSettings, most: int | None = None
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The tables region_similarity and region_clusters, one year at a time, among its `most` largest regions.
+
+    Flows with the pool `other` are left out: every region has some, and they would make all look alike.
+    """
     ids = history.regions["region_id"].array
+    named = diags_array(np.asarray(ids != POOLED, float))
     pairs, clusters = [], []
-    for year, matrix in history.matrices.items():
+    for year, flows in history.matrices.items():
+        matrix = csr_array(named @ flows @ named)
         size = matrix.sum(axis=0) + matrix.sum(axis=1)
         if (active := np.count_nonzero(size)) < 2:
             continue
-        if active > MOST_REGIONS:
+        if active > MOST_REGIONS and not most:
             log.warning("%d: only the %d largest regions are compared and clustered.", year, MOST_REGIONS)
-        members = np.argsort(-size, kind="stable")[: min(active, MOST_REGIONS)]
+        members = np.argsort(-size, kind="stable")[: min(active, most or MOST_REGIONS)]
         outflow, inflow = swapped_products(matrix, members), swapped_products(csr_array(matrix.T), members)
         both = outflow + inflow
         length = np.sqrt(both.diagonal())

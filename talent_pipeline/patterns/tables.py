@@ -26,6 +26,7 @@ REGION_YEARS = Table(
         Column("inflow_rate", "DOUBLE", "inflow per 10,000 profiles resident when the year began; careers only."),
         Column("outflow_rate", "DOUBLE", "outflow per 10,000 of them."),
         Column("net_rate", "DOUBLE", "net_flow per 10,000 of them."),
+        Column("return_share", "DOUBLE", "The share of inflow that had lived in the region before; careers only."),
         Column("status", "VARCHAR", "The year's status: `complete` or `provisional`."),
     ),
     key=("year", "region_id"),

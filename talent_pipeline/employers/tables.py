@@ -1,0 +1,130 @@
+"""The tables of the `employers` group."""
+
+from talent_pipeline.flows.tables import COUNTS, YEAR, YEARS
+from talent_pipeline.forecast.tables import DISTRIBUTION, SCORES
+from talent_pipeline.lake.table import Column, Table
+from talent_pipeline.patterns.tables import BALANCE
+
+EMPLOYER_ID = Column("employer_id", "VARCHAR", "Joins to employers.employer_id.")
+SCORED = ("model", "year", "rmse_nonzero", "mae_nonzero", "coverage", "coverage_pairs", "published", "status")
+TURNOVER = (
+    Column("headcount", "DOUBLE", "Profiles with their main job there when the year began, weighted like flows."),
+    Column("hires", "DOUBLE", "People who started there, from another employer or from none."),
+    Column("departures", "DOUBLE", "People who left, for another employer or for none."),
+)
+
+EMPLOYERS = Table(
+    "employers",
+    "The employers between which people move. Those beyond max_employers are pooled as `other`.",
+    (
+        Column("employer_id", "VARCHAR", "`id:` and the vendor's id, or else the name's plain letters."),
+        Column("name", "VARCHAR", "Its name in raw/employers, or else its commonest spelling."),
+    ),
+    key=("employer_id",),
+)
+
+EMPLOYER_FLOWS = Table(
+    "employer_flows",
+    "Moves from one employer to another, in the year of the new start.",
+    (
+        YEAR,
+        Column("origin", "VARCHAR", "The employer left. Joins to employers.employer_id."),
+        Column("destination", "VARCHAR", "The employer joined. Joins to employers.employer_id."),
+        *COUNTS,
+    ),
+    key=("year", "origin", "destination"),
+)
+
+EMPLOYER_YEAR_TOTALS = Table(
+    "employer_year_totals", "Like `years`, for the moves between employers.", YEARS.columns, key=("year",)
+)
+
+EMPLOYER_TURNOVER = Table(
+    "employer_turnover",
+    "The counts behind employer_years, with the distinct people in each.",
+    (
+        YEAR,
+        EMPLOYER_ID,
+        *TURNOVER,
+        Column("headcount_people", "BIGINT", "The headcount, unweighted."),
+        Column("hired_people", "BIGINT", "Distinct people behind the hires."),
+        Column("departed_people", "BIGINT", "Distinct people behind the departures."),
+    ),
+    key=("year", "employer_id"),
+)
+
+EMPLOYER_YEARS = Table(
+    "employer_years",
+    "Each employer's headcount, hires and departures, and its balance with other employers.",
+    (
+        YEAR,
+        EMPLOYER_ID,
+        *TURNOVER,
+        Column("net_flow", "DOUBLE", "hires - departures: the change in headcount."),
+        Column("attrition_rate", "DOUBLE", "departures over the mean of the headcount at the year's start and end."),
+        Column("inflow", "DOUBLE", "Moves from other employers."),
+        Column("outflow", "DOUBLE", "Moves to other employers."),
+        *BALANCE[3:],
+        Column("rank", "INTEGER", "1 is the highest net_gain. Null under the size floor and in provisional years."),
+        Column("inflow_entropy", "DOUBLE", "Shannon entropy of the sources' shares, in nats; null without inflow."),
+        Column("outflow_entropy", "DOUBLE", "The same for destinations."),
+        Column("status", "VARCHAR", "The year's status in employer_year_totals."),
+    ),
+    key=("year", "employer_id"),
+)
+
+EMPLOYER_PARTNERS = Table(
+    "employer_partners",
+    "The employers that each one hires most from, and loses most to.",
+    (
+        YEAR,
+        EMPLOYER_ID,
+        Column("direction", "VARCHAR", "`in` from the partner, or `out` to it."),
+        Column("rank", "INTEGER", "1 is the largest flow in that direction."),
+        Column("partner_id", "VARCHAR", "The other employer. Joins to employers.employer_id."),
+        Column("flow", "DOUBLE", "Moves in that direction."),
+        Column("share", "DOUBLE", "flow as a share of the employer's inflow or outflow."),
+    ),
+    key=("year", "employer_id", "direction", "rank"),
+)
+
+EMPLOYER_SIMILARITY = Table(
+    "employer_similarity",
+    "Each large employer's peers: those that hire from the same employers, and lose people to the same.",
+    (
+        YEAR,
+        EMPLOYER_ID,
+        Column("other_id", "VARCHAR", "The peer. Joins to employers.employer_id."),
+        Column("inflow_similarity", "DOUBLE", "Cosine of the two inflow vectors; null if one is empty."),
+        Column("outflow_similarity", "DOUBLE", "Cosine of the two outflow vectors; null if one is empty."),
+        Column("similarity", "DOUBLE", "Cosine of both vectors, joined end to end."),
+        Column("peer_rank", "INTEGER", "1 is the nearest peer."),
+    ),
+    key=("year", "employer_id", "other_id"),
+)
+
+EMPLOYER_FORECASTS = Table(
+    "employer_forecasts",
+    "The largest employers' hires and departures in the year after the last complete one.",
+    (YEAR, EMPLOYER_ID, Column("measure", "VARCHAR", "`hires`, `departures` or `net_flow`."), *DISTRIBUTION),
+    key=("year", "employer_id", "measure"),
+)
+
+EMPLOYER_FORECAST_SCORES = Table(
+    "employer_forecast_scores",
+    "The backtest of employer_forecasts. Its cells, and its pairs, are the employers' hires and departures.",
+    tuple(column for column in SCORES.columns if column.name in SCORED),
+    key=SCORES.key,
+)
+
+EMPLOYER_MERGES = Table(
+    "employer_merges",
+    "Employers that may be one. None is merged until you copy its name and employer to raw/employers.",
+    (
+        Column("name", "VARCHAR", "The smaller employer."),
+        Column("employer", "VARCHAR", "The larger one that it may be."),
+        Column("reason", "VARCHAR", "`same words`, `initials` or `similar spelling`."),
+        Column("records", "BIGINT", "Input rows of the smaller one."),
+    ),
+    key=("name",),
+)
