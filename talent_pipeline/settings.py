@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from talent_pipeline.attrition.settings import AttritionSettings
 from talent_pipeline.employers.settings import EmployersSettings
+from talent_pipeline.careers.titles.settings import TitlesSettings
 from talent_pipeline.errors import InputError
 from talent_pipeline.evaluation.settings import EvaluationSettings
 from talent_pipeline.flows.settings import FlowsSettings
@@ -36,6 +37,7 @@ class Settings(Section):
     input: InputSettings = InputSettings()
     flows: FlowsSettings = FlowsSettings()
     places: PlacesSettings = PlacesSettings()
+    titles: TitlesSettings = TitlesSettings()
     patterns: PatternsSettings = PatternsSettings()
     forecast: ForecastSettings = ForecastSettings()
     employers: EmployersSettings = EmployersSettings()

@@ -10,6 +10,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 from filelock import FileLock
 from platformdirs import user_cache_path
 
@@ -86,6 +87,10 @@ class Gazetteer:
     def largest_towns(self, count: int) -> list[str]:
         """Their keys; a town's position is its id."""
         return [key for (key,) in self._query("SELECT key FROM towns WHERE id < ? ORDER BY id", (count,))]
+
+    def positions(self) -> np.ndarray:
+        """Each town's latitude and longitude; a town's row is its id."""
+        return np.array(self._query("SELECT latitude, longitude FROM towns ORDER BY id").fetchall())
 
     def geonames_ids(self) -> dict[int, int]:
         """GeoNames' id -> ours."""

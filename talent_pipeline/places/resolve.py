@@ -11,6 +11,7 @@ from typing import Literal
 import pandas as pd
 
 from talent_pipeline.errors import InputError
+from talent_pipeline.places import fields
 from talent_pipeline.places.gazetteer import gazetteer
 from talent_pipeline.places.matching import COUNTRY_ONLY, NO_PLACE, STATE_ONLY, Match, Matcher
 from talent_pipeline.places.own_regions import OwnMap, OwnRegions, spelling
@@ -45,6 +46,10 @@ class Resolution:
     regions: pd.DataFrame
     level: Level
 
+    @property
+    def table(self) -> pd.DataFrame:
+        return self.places.assign(location=self.places["location"].map(fields.written)).drop_duplicates("location")
+
 
 @contextmanager
 def _collector_paused() -> Iterator[None]:
@@ -74,7 +79,7 @@ def resolve(
     settings = settings or PlacesSettings()
     own = OwnRegions(own_regions)
     places = pd.DataFrame({"location": pd.array(locations, dtype="str"), "records": pd.array(records, dtype="int64")})
-    written: list[str] = places["location"].tolist()
+    written = [fields.written(location) for location in places["location"].tolist()]
     overrides = {spelling(location): target for location, target in settings.overrides.items()}
     targets = [overrides.get(spelling(location)) for location in written] if overrides else [None] * len(written)
     texts = [location if target is None else target for location, target in zip(written, targets, strict=True)]
@@ -102,6 +107,9 @@ def resolve(
     places["town"] = pd.array([match.town and match.town.region_id for match in matches], dtype="str")
     places["reason"] = pd.Series(reasons, dtype="str").where(places["region_id"].isna())
     places["suggestions"] = pd.Series(suggestions, dtype="str")
+    places["country"] = pd.array([match.country for match in matches], dtype="str")
+    places["state"] = pd.array([match.state for match in matches], dtype="str")
+    places["vague"] = pd.array([None] * len(matches), dtype="str")
     return Resolution(places, regions, level)
 
 

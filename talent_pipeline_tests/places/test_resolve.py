@@ -16,7 +16,7 @@ def regions_of(locations, level="metro", own=None, records=None, **settings):
 
 def test_tables():
     resolution = resolve(["Brooklyn", "Cambridge", "München", "Bostn"], [5, 4, 3, 2])
-    assert resolution.places.fillna("").drop(columns="suggestions").values.tolist() == [
+    assert resolution.places.fillna("")[["location", "region_id", "records", "town", "reason"]].values.tolist() == [
         ["Brooklyn", "us-ny-new-york", 5, "us-ny-brooklyn", ""],
         ["Cambridge", "", 4, "", "needs a state or country"],
         ["München", "de-munich", 3, "de-munich", ""],

@@ -1,0 +1,1 @@
+"""Job titles to job functions, seniority and occupation codes."""
