@@ -13,21 +13,18 @@ import torch
 from benchmarks.harness import cpu_seconds, measured_run, peak_mb, show, simulate
 from talent_pipeline.flows.matrices import FlowHistory
 from talent_pipeline.links import tables
-from talent_pipeline.links.backtest import Split, score_row
 from talent_pipeline.links.contacts import Contacts, read_contacts
 from talent_pipeline.links.models.recurrent import (
     BETA,
-    NETWORKS,
-    Recurrent,
     labelled_batches,
     node_batches,
-    optimizer_for,
 )
 from talent_pipeline.links.models.recurrent.networks import EncoderRecurrentDecoder
+from talent_pipeline.links.models.recurrent.published import adadelta
 from talent_pipeline.links.results import predict_contacts, predict_corridors
 from talent_pipeline.links.settings import LinksSettings
 from talent_pipeline.links.snapshots import Snapshots, from_contacts
-from talent_pipeline.links.studies import vary
+from talent_pipeline.links.studies import compare, vary
 from talent_pipeline.modelling.training import train
 from talent_pipeline.reading.settings import InputSettings
 
@@ -67,13 +64,14 @@ def flow_history(data: Path, name: str) -> FlowHistory:
 
 
 def contacts(data: Path) -> None:
-    """Every contact file, without the networks."""
+    """Every contact file."""
     for name in FILES:
         started = time.process_time()
-        found = predict_contacts(load(data, name), LinksSettings(network_work=0), seed=0).tables
+        found = predict_contacts(load(data, name), LinksSettings(), seed=0).tables
         print(f"{name}: {time.process_time() - started:.1f} s of CPU")
         show(found[tables.LINK_SCORES].dropna(subset="links").drop(columns=["epochs", "converged"]))
         show(found[tables.LINK_CALIBRATION])
+        show(found[tables.LINK_PARTNER_SCORES])
 
 
 def corridors(data: Path) -> None:
@@ -87,11 +85,10 @@ def corridors(data: Path) -> None:
 
 
 def paper(data: Path) -> None:
-    """The paper's networks on its three data sets, each trained to convergence on the first 240 snapshots."""
-    for name in ("HyperText", "Infectious", "Haggle, trimmed"):
-        split = Split.of(snapshots_of(data, name))._replace(selection=range(0))
-        trials = {each: split.trial(Recurrent(each, LinksSettings(network_work=10), seed=0)) for each in NETWORKS}
-        show({"data": name, **score_row(each, trial), "seconds": trial.seconds} for each, trial in trials.items())
+    """The paper's comparison on its three data sets."""
+    for name in ("HyperText", "Infectious", "Haggle"):
+        found = compare(load(data, name), LinksSettings(), seed=0)
+        show(found.tables[tables.LINK_PAPER_STUDY].assign(data=name, seconds=list(found.metadata.values())))
 
 
 def studies(data: Path) -> None:
@@ -115,26 +112,27 @@ def dense_batches(history: Snapshots) -> list[tuple[torch.Tensor, torch.Tensor]]
     adjacency[source, history.snapshot + WINDOW - 1, target] = adjacency[
         target, history.snapshot + WINDOW - 1, source
     ] = 1
-    groups = [torch.from_numpy(adjacency[nodes]) for nodes in node_batches(history, WINDOW, seed=0)]
+    groups = [torch.from_numpy(adjacency[nodes]) for nodes in node_batches(history, history.nodes, WINDOW, seed=0)]
     return [(rows[:, :-1].unfold(1, WINDOW, 1).transpose(2, 3), rows[:, WINDOW:]) for rows in groups]
 
 
 def dense_forward(network: EncoderRecurrentDecoder, windows: torch.Tensor) -> torch.Tensor:
-    return network.decoder(network.stack(network.encoder(windows.flatten(0, 1)).relu())[0][:, -1])
+    state = network.stack(network.encoder(windows.flatten(0, 1)).relu())[0][:, -1]
+    return network.decoder.out(network.decoder.inner(state).relu()).sigmoid()
 
 
-def compare(history: Snapshots, kind: type[torch.nn.GRU] | type[torch.nn.LSTM]) -> dict[str, object]:
+def race(history: Snapshots, kind: type[torch.nn.GRU] | type[torch.nn.LSTM]) -> dict[str, object]:
     torch.manual_seed(0)
-    ours = EncoderRecurrentDecoder(kind, history.nodes, HIDDEN, LAYERS)
+    ours = EncoderRecurrentDecoder(kind, history.nodes, HIDDEN, LAYERS, window=0)
     plain = copy.deepcopy(ours)
-    sparse, dense = labelled_batches(history, WINDOW, seed=0), dense_batches(history)
+    sparse, dense = labelled_batches(history, history.nodes, WINDOW, seed=0), dense_batches(history)
 
     def dense_loss(batch: tuple[torch.Tensor, torch.Tensor]) -> torch.Tensor:
         target = batch[1].flatten(0, 1)
         return ((1 + (BETA - 1) * target) * (dense_forward(plain, batch[0]) - target) ** 2).sum(1).mean()
 
-    ours_seconds = cpu_seconds(partial(train, optimizer_for(ours), lambda b: b.error(ours(b.batch)), lambda: sparse, 1))
-    plain_seconds = cpu_seconds(partial(train, optimizer_for(plain), dense_loss, lambda: dense, 1))
+    ours_seconds = cpu_seconds(partial(train, adadelta(ours), lambda b: b.error(ours(b.batch)), lambda: sparse, 1))
+    plain_seconds = cpu_seconds(partial(train, adadelta(plain), dense_loss, lambda: dense, 1))
     with torch.no_grad():
         gap = (ours(sparse[0].batch)[sparse[0].batch.window] - dense_forward(plain, dense[0][0])).abs().max()
     return {
@@ -149,8 +147,8 @@ def compare(history: Snapshots, kind: type[torch.nn.GRU] | type[torch.nn.LSTM]) 
 def epoch(data: Path) -> None:
     """One epoch on Infectious, against plain dense PyTorch from the same weights and batches."""
     history = snapshots_of(data, "Infectious").before(240)
-    compare(history.before(20), torch.nn.GRU)  # PyTorch loads parts of itself on first use
-    show(compare(history, kind) for kind in (torch.nn.GRU, torch.nn.LSTM))
+    race(history.before(20), torch.nn.GRU)  # PyTorch loads parts of itself on first use
+    show(race(history, kind) for kind in (torch.nn.GRU, torch.nn.LSTM))
 
 
 BENCHMARKS = [contacts, corridors, paper, studies, scale, epoch]

@@ -15,6 +15,8 @@ from talent_pipeline.links.contacts import Contacts, read_contacts
 @dg.multi_asset(
     **declare(
         tables.LINK_PREDICTIONS,
+        tables.LINK_PARTNERS,
+        tables.LINK_PARTNER_SCORES,
         tables.LINK_SCORES,
         tables.LINK_SNAPSHOT_SCORES,
         tables.LINK_CALIBRATION,
@@ -25,7 +27,7 @@ from talent_pipeline.links.contacts import Contacts, read_contacts
     )
 )
 def links(context: dg.AssetExecutionContext, lake: LakeResource) -> Events:
-    """Backtests every link model on the contacts, and ranks the pairs for the next snapshot with the winner."""
+    """Backtests the link models, ranks the pairs for the next snapshot, and lists each person's new partners."""
 
     def build(lake: Lake) -> Output:
         from talent_pipeline.links.results import predict_contacts
@@ -82,6 +84,20 @@ def link_window_study(context: dg.AssetExecutionContext, lake: LakeResource) -> 
         from talent_pipeline.links.studies import vary
 
         return vary(tables.LINK_WINDOW_STUDY, _read(lake), lake.settings.links, lake.settings.seed)
+
+    yield from lake.materialize(context, build)
+
+
+@dg.multi_asset(
+    **declare(tables.LINK_PAPER_STUDY, deps=["raw/contacts"], group="links", settings=["links"], study=True)
+)
+def link_paper_study(context: dg.AssetExecutionContext, lake: LakeResource) -> Events:
+    """Compares E-GRUs-D with E-LSTM-D, DDNE and node2vec under the paper's own protocol."""
+
+    def build(lake: Lake) -> Output:
+        from talent_pipeline.links.studies import compare
+
+        return compare(_read(lake), lake.settings.links, lake.settings.seed)
 
     yield from lake.materialize(context, build)
 

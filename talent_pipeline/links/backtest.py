@@ -30,11 +30,16 @@ class Split(NamedTuple):
     def of(cls, snapshots: Snapshots) -> "Split":
         """The last quarter of the snapshots is the test, and the last quarter of the links before it the selection.
 
-        Counting links keeps the selection from falling into a night or a holiday.
+        Counting links keeps the selection from falling into a night or a holiday. The test starts earlier where that
+        quarter holds under a twentieth of the links, as when a few stragglers stretch the time axis.
         """
-        test = max(len(snapshots) * 3 // 4, 1)
-        selection = int(np.searchsorted(snapshots.offsets, 0.75 * snapshots.offsets[test], "right")) - 1
-        return cls(snapshots, range(min(max(selection, 1), test), test), range(test, len(snapshots)))
+
+        def snapshot_of(link: float) -> int:
+            return max(int(np.searchsorted(snapshots.offsets, link, "right")) - 1, 1)
+
+        test = min(max(len(snapshots) * 3 // 4, 1), snapshot_of(0.95 * len(snapshots.pair)))
+        selection = min(snapshot_of(0.75 * snapshots.offsets[test]), test)
+        return cls(snapshots, range(selection, test), range(test, len(snapshots)))
 
     def excluded(self, t: int) -> np.ndarray:
         return self.snapshots.linked(t - self.quiet, t)

@@ -64,3 +64,10 @@ def largest(values: np.ndarray, limit: int) -> np.ndarray:
     taken = values > cut
     taken[np.flatnonzero(values == cut)[: limit - taken.sum()]] = True
     return np.flatnonzero(taken)
+
+
+def ranks(group: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """Each value's rank in its group, 1 for the largest. Of equal values, the earliest comes first."""
+    order, rank = np.lexsort((-values, group)), np.empty(len(group), np.int64)
+    rank[order] = np.arange(len(group)) - np.searchsorted(group[order], group[order]) + 1
+    return rank

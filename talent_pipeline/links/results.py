@@ -15,11 +15,13 @@ from talent_pipeline.links.backtest import Backtest, Split, score_row
 from talent_pipeline.links.contacts import Contacts
 from talent_pipeline.links.corridors import Geography, yearly_snapshots
 from talent_pipeline.links.models import contact_models, corridor_models
+from talent_pipeline.links.partners import predict_partners
 from talent_pipeline.links.scores import MIN_LINKS
 from talent_pipeline.links.settings import LinksSettings
 from talent_pipeline.links.snapshots import Snapshots, from_contacts
 from talent_pipeline.modelling.saving import save
 from talent_pipeline.modelling.selection import choose
+from talent_pipeline.modelling.threads import threads_for
 from talent_pipeline.modelling.trials import Trial, attempt
 
 log = logging.getLogger(__name__)
@@ -30,8 +32,10 @@ Trials = dict[str, Trial[Backtest]]
 def predict_contacts(contacts: Contacts, settings: LinksSettings, seed: int) -> Output:
     snapshots, ids = from_contacts(contacts.frame, settings)
     split = Split.of(snapshots)
-    trials = {model.name: split.trial(model) for model in contact_models(settings, seed)}
-    winner, found = fit_winner(split, trials, settings.top_pairs, "links")
+    with threads_for(len(snapshots.pair)):
+        trials = {model.name: split.trial(model) for model in contact_models(settings, seed)}
+        winner, found = fit_winner(split, trials, settings.top_pairs, "links")
+        lists, list_scores = predict_partners(split, settings.top_partners, seed)
     if winner.scores["links"] < MIN_LINKS < len(snapshots.pair) / 20:
         log.warning("A few contacts lie long after the rest and stretch the time axis. Check the latest times.")
     ends = ids[found[["source", "target"]].to_numpy()]
@@ -39,6 +43,8 @@ def predict_contacts(contacts: Contacts, settings: LinksSettings, seed: int) -> 
     return Output(
         tables={
             tables.LINK_PREDICTIONS: found,
+            tables.LINK_PARTNERS: lists.assign(person=ids[lists["person"]], partner=ids[lists["partner"]]),
+            tables.LINK_PARTNER_SCORES: list_scores,
             tables.LINK_SCORES: score_table(trials, winner, tables.LINK_SCORES.names),
             tables.LINK_SNAPSHOT_SCORES: snapshot_scores(trials, snapshots),
             tables.LINK_CALIBRATION: winner.reliability,
@@ -61,8 +67,9 @@ def predict_corridors(history: FlowHistory, settings: LinksSettings, seed: int) 
         return Output({tables.CORRIDOR_SCORES: pd.DataFrame([row], columns=tables.CORRIDOR_SCORES.names)})
     test, quiet = len(snapshots) - max(1, len(snapshots) // 5), settings.quiet_years
     split = Split(snapshots, range(test - (2 if test > quiet + 4 else 1), test), range(test, len(snapshots)), quiet)
-    trials = {model.name: split.trial(model) for model in corridor_models(Geography.of(regions), settings, seed)}
-    winner, found = fit_winner(split, trials, settings.top_pairs, "corridor openings")
+    with threads_for(snapshots.nodes**2):
+        trials = {model.name: split.trial(model) for model in corridor_models(Geography.of(regions), settings, seed)}
+        winner, found = fit_winner(split, trials, settings.top_pairs, "corridor openings")
     ids = regions["region_id"].to_numpy()
     found = found.assign(year=max(history.matrices) + 1, origin=ids[found["source"]], destination=ids[found["target"]])
     return Output(

@@ -22,6 +22,7 @@ class LinksSettings(Section):
     top_pairs: int = Field(
         10_000, ge=1, le=1_000_000, description="How many of the likeliest pairs, and corridors, are published."
     )
+    top_partners: int = Field(5, ge=1, le=20, description="How many new partners are listed for each person.")
     quiet_years: int = Field(3, ge=1, description="A corridor is closed after this many years without a flow.")
     window: int = Field(10, ge=1, le=100, description="How many snapshots the networks read.")
     layers: int = Field(2, ge=1, le=8, description="Stacked recurrent layers in E-GRUs-D and E-LSTM-D.")

@@ -12,9 +12,10 @@ SCORES = (
 )
 TRAINING = (
     Column("epochs", "INTEGER", "Epochs that a network trained for before the test."),
-    Column("converged", "BOOLEAN", "Whether its loss had stopped falling."),
+    Column("converged", "BOOLEAN", "Whether its loss had stopped falling. Null after a fixed number of steps."),
 )
 STATUS = Column("status", "VARCHAR", "`ok`, or why the model did not run or was not scored.")
+PUBLISHED = Column("published", "BOOLEAN", "Whether the predictions come from this model.")
 SCORE_COLUMNS = (
     MODEL,
     *SCORES,
@@ -23,7 +24,7 @@ SCORE_COLUMNS = (
     Column("links", "BIGINT", "True links in the test period."),
     Column("new_links", "BIGINT", "Those that were their pair's first."),
     *TRAINING,
-    Column("published", "BOOLEAN", "Whether the predictions come from this model."),
+    PUBLISHED,
     STATUS,
 )
 RANK = Column("rank", "INTEGER", "1 for the likeliest.")
@@ -49,6 +50,42 @@ LINK_PREDICTIONS = Table(
     ),
     key=("rank",),
     access="personal",
+)
+
+HORIZON = Column("horizon_days", "DOUBLE", "The period that a list covers: an eighth of the contacts' span.")
+
+LINK_PARTNERS = Table(
+    "link_partners",
+    "Each person's likeliest new partners, among the people that they have never been in contact with.",
+    (
+        Column("person", "VARCHAR", "A node's id. In a directed network, the source."),
+        RANK,
+        Column("partner", "VARCHAR", "The other node's id."),
+        Column(
+            "probability", "DOUBLE", "The chance of a contact within the horizon. Null if a baseline made the list."
+        ),
+        HORIZON,
+    ),
+    key=("person", "rank"),
+    access="personal",
+)
+
+LINK_PARTNER_SCORES = Table(
+    "link_partner_scores",
+    "How often the listed new partners were met, in two horizons of the test period. `most active` is the baseline.",
+    (
+        MODEL,
+        Column("people", "BIGINT", "People who met someone new, on average in a horizon."),
+        Column("hit_share", "DOUBLE", "The share of them whose list held such a partner."),
+        Column("met_share", "DOUBLE", "The share of all listed partners who were met."),
+        Column("expected_share", "DOUBLE", "Their mean probability, where the model gives one."),
+        Column("selection_met_share", "DOUBLE", "`met_share` in the two horizons before, which chose the model."),
+        HORIZON,
+        PUBLISHED,
+        STATUS,
+    ),
+    key=("model",),
+    access="shared",
 )
 
 LINK_SCORES = Table(
@@ -129,5 +166,25 @@ LINK_WINDOW_STUDY = Table(
     "E-GRUs-D with windows of 5 to 15 snapshots, beside the decayed count.",
     (Column("window", "INTEGER", "Snapshots that the network reads."), MODEL, *SCORES, *TRAINING, STATUS),
     key=("model", "window"),
+    access="shared",
+)
+
+LINK_PAPER_STUDY = Table(
+    "link_paper_study",
+    "The paper's comparison: its three networks and node2vec, beside the last snapshot. Scores are means over the "
+    "test snapshots, as in the paper.",
+    (
+        Column(
+            "protocol",
+            "VARCHAR",
+            "`paper`: the networks as published. `paper, overlapping`: the same, with links that live for 48 "
+            "snapshots, as in the E-LSTM-D study. `yearly run`: the networks as the run builds and trains them.",
+        ),
+        MODEL,
+        *SCORES,
+        *TRAINING,
+        STATUS,
+    ),
+    key=("protocol", "model"),
     access="shared",
 )

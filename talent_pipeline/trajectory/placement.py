@@ -7,7 +7,6 @@ from scipy.spatial import KDTree
 
 from talent_pipeline.geography import EARTH_RADIUS_KM
 from talent_pipeline.trajectory.clusters import centres, dbscan
-from talent_pipeline.trajectory.prediction import Prediction
 from talent_pipeline.trajectory.sphere import apart_km, cell_ids, length, to_degrees, to_vectors
 
 NODES_PER_REACH = 3
@@ -39,11 +38,6 @@ class Lattice:
         ring, column = np.divmod(node, self.stride)
         latitude, columns = self._ring(ring)
         return to_vectors(latitude, 360 * column / columns)
-
-
-def demand_of(prediction: Prediction) -> np.ndarray:
-    """Equally likely next positions of each user, (users, draws, 3)."""
-    return prediction.position[:, :1] if prediction.draws is None else prediction.draws
 
 
 def cover(demand: np.ndarray, points: int, reach_km: float) -> np.ndarray:

@@ -23,6 +23,11 @@ class Prediction:
     draws: np.ndarray | None = None  # (origins, draws, 3): equally likely next positions
 
     @property
+    def demand(self) -> np.ndarray:
+        """Equally likely next positions, (origins, draws, 3)."""
+        return self.position[:, :1] if self.draws is None else self.draws
+
+    @property
     def spread_or_one(self) -> np.ndarray:
         """A model that does not know its uncertainty gets one radius for everyone."""
         return np.ones(self.position.shape[:2]) if self.spread is None else self.spread

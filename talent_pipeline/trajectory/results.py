@@ -7,6 +7,7 @@ import pandas as pd
 
 from talent_pipeline.lake.output import Output
 from talent_pipeline.modelling.selection import choose
+from talent_pipeline.modelling.threads import threads_for
 from talent_pipeline.modelling.trials import Trial, attempt
 from talent_pipeline.trajectory import tables
 from talent_pipeline.trajectory.backtest import make_splits
@@ -26,9 +27,17 @@ FAVOURED = {"place_mixture": 1.0}  # the final fit has seven times the selection
 
 
 def predict_trajectories(checkins: Checkins, settings: TrajectorySettings, seed: int) -> Output:
-    tracks, splits = checkins.tracks, make_splits(checkins.tracks, settings.max_scored, seed)
-    trials = {name: split.trials(all_models(seed, checkins.external)) for name, split in splits.items()}
-    model, prediction = fit_winner(all_models(seed, checkins.external), trials["selection"], tracks)
+    tracks = checkins.tracks.at_horizon(settings.horizon_minutes)
+    external = checkins.external and checkins.external.at_horizon(None)
+    splits = make_splits(tracks, settings.max_scored, seed)
+    with threads_for(len(tracks)):  # the networks take small batches of a bounded sample
+        trials = {name: split.trials(all_models(seed, external)) for name, split in splits.items()}
+        model, prediction = fit_winner(all_models(seed, external), trials["selection"], tracks)
+        fitted = {name: trial.result.model for name, trial in trials["by_date"].items() if trial.result}
+        plan_scores = score_plans(splits["by_date"], fitted, model.name, settings, seed)
+
+    def with_horizon(table: pd.DataFrame) -> pd.DataFrame:
+        return table.assign(horizon_minutes=table["step"] * (tracks.step_seconds / 60 or np.nan))
 
     def radius_factor(name: str, *among: str) -> np.ndarray:
         """From the first of these splits on which the model ran."""
@@ -41,21 +50,22 @@ def predict_trajectories(checkins: Checkins, settings: TrajectorySettings, seed:
         for name, trial in results.items()
         for row in score_rows(trial, seed, None if split == "selection" else radius_factor(name, "selection"))
     ]
-    points, nearest = plan(tracks, prediction, settings)
+    points, nearest = plan(tracks, prediction, plan_scores, settings)
     positions = position_table(tracks, prediction, radius_factor(model.name, "by_date", "per_user"))
+    thinned = len(checkins.tracks) - len(tracks)
     return Output(
         tables={
-            tables.PREDICTIONS: positions.assign(model=model.name),
+            tables.PREDICTIONS: with_horizon(positions.assign(model=model.name)),
             tables.PLACES: place_table(tracks, prediction),
-            tables.SCORES: pd.DataFrame(scores, columns=tables.SCORES.names),
+            tables.SCORES: with_horizon(pd.DataFrame(scores, columns=tables.SCORES.names)),
             tables.POINTS: points,
             tables.NEAREST: nearest,
-            tables.POINT_SCORES: score_plans(splits["per_user"], trials["per_user"], model.name, settings, seed),
+            tables.POINT_SCORES: plan_scores,
             tables.INPUT_COUNTS: pd.DataFrame(checkins.findings.items(), columns=tables.INPUT_COUNTS.names),
         },
         model=model.save(),
         rejects=checkins.rejects,
-        accounting=checkins.accounting,
+        accounting=checkins.accounting | ({"used": len(tracks), "between two steps": thinned} if thinned else {}),
         input_rows=checkins.input_rows,
         metadata={"published": model.name},
     )

@@ -10,6 +10,16 @@ class TrajectorySettings(Section):
     reach_km: float = Field(
         default=1.0, ge=0.05, le=500, description="A movable point reaches the users within this distance of it."
     )
+    active_days: float = Field(
+        default=30, gt=0, allow_inf_nan=False, description="Movable points serve the users seen in this many last days."
+    )
+    horizon_minutes: float | None = Field(
+        default=None,
+        ge=0,
+        le=1440,
+        description="How far ahead a step lies; 0 is the next recorded point. Default: 1 to 5 for dense GPS tracks, "
+        "else 0.",
+    )
     max_scored: int = Field(
         default=20_000, ge=100, description="Each backtest scores at most this many predictions, drawn at random."
     )

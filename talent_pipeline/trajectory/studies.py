@@ -27,6 +27,7 @@ VARIANTS = {
 
 
 def ablate(tracks: Tracks, external: Tracks | None, settings: TrajectorySettings, seed: int) -> Output:
+    tracks, external = tracks.at_horizon(settings.horizon_minutes), external and external.at_horizon(None)
     split = make_splits(tracks, settings.max_scored, seed)["per_user"]
     gated: dict[str, TrajectoryModel] = {name: GatedGRU(seed, external, each) for name, each in VARIANTS.items()}
     if external is not None:

@@ -3,7 +3,8 @@
 from talent_pipeline.lake.table import Column, Table
 
 USER = Column("user_id", "VARCHAR", "The user, as in the input.")
-STEP = Column("step", "INTEGER", "How many points ahead: 1, 2 or 3.")
+STEP = Column("step", "INTEGER", "How many steps ahead: 1, 2 or 3.")
+HORIZON = Column("horizon_minutes", "DOUBLE", "How far ahead that is. Null where a step is the next recorded point.")
 POSITION = (Column("latitude", "DOUBLE", "Degrees north."), Column("longitude", "DOUBLE", "Degrees east."))
 MODEL = Column("model", "VARCHAR", "The model. `stay` is the naive baseline.")
 STATUS = Column("status", "VARCHAR", "`ok`, or why there is no score.")
@@ -28,10 +29,11 @@ def _scores_of_enough_users(table: str, labels: str) -> str:
 
 PREDICTIONS = Table(
     "trajectory_predictions",
-    "Where each user is predicted to be at their next three points.",
+    "Where each user is predicted to be one to three steps after their last point.",
     (
         USER,
         STEP,
+        HORIZON,
         *POSITION,
         Column("radius_km", "DOUBLE", "Should hold the true position 80% of the time. Null without a backtest."),
         MODEL,
@@ -65,6 +67,7 @@ SCORES = Table(
             "`selection`: the earlier points on which the model was chosen; not a test.",
         ),
         STEP,
+        HORIZON,
         *ERRORS,
         Column("median_low_km", "DOUBLE", "The lowest median of three rounds, each on a random half of the users."),
         Column("median_high_km", "DOUBLE", "The highest median of those rounds."),
@@ -85,10 +88,13 @@ POINTS = Table(
     (
         Column("point_id", "INTEGER", "In order of placing: the first reaches the most."),
         *POSITION,
+        Column("place", "VARCHAR", "The nearest town."),
+        Column("as_of", "VARCHAR", "The date of the latest check-in."),
+        Column("active_users", "BIGINT", "Users seen in the last `active_days`, whom all the points together serve."),
         Column("reach_km", "DOUBLE", "The distance within which it reaches a user."),
-        Column("expected_users", "DOUBLE", "Users whose next point should be in its reach, and nearest to it."),
-        Column("predicted_users", "BIGINT", "Users whose predicted position is so. Null in the warehouse."),
-        Column("past_visitors", "BIGINT", "Users with a recorded point that is so. Null in the warehouse."),
+        Column("expected_users", "DOUBLE", "Active users who should next be in its reach, and nearest to it."),
+        Column("predicted_users", "BIGINT", "Those whose predicted position is so. Null in the warehouse."),
+        Column("past_visitors", "BIGINT", "Those with a recorded point that is so. Null in the warehouse."),
     ),
     key=("point_id",),
     access="shared",
@@ -103,7 +109,7 @@ POINTS = Table(
 )
 NEAREST = Table(
     "movable_point_users",
-    "The movable point to recommend to each user: the nearest to their predicted next position.",
+    "The movable point to recommend to each active user: the nearest to their predicted next position.",
     (
         USER,
         Column("point_id", "INTEGER", "The movable point."),
@@ -115,13 +121,13 @@ NEAREST = Table(
 )
 POINT_SCORES = Table(
     "movable_point_scores",
-    "How many users came within reach of points placed by each rule, in five rounds of the per-user backtest.",
+    "How many active users came within reach of points placed by each rule, at five moments of the by-date backtest.",
     (
         Column("model", "VARCHAR", "What the points were placed by. `busiest places` is the baseline."),
-        Column("users", "BIGINT", "Users in each round."),
-        Column("share_reached", "DOUBLE", "Share of true next positions within reach of a point."),
-        Column("share_expected", "DOUBLE", "The share that the rule expected."),
-        PUBLISHED,
+        Column("users", "BIGINT", "Active users who were seen again, on average."),
+        Column("share_reached", "DOUBLE", "Share of their next positions within reach of a point."),
+        Column("share_expected", "DOUBLE", "The share that the model expected, before any correction."),
+        Column("published", "BOOLEAN", "Whether this rule placed the published points."),
         STATUS,
     ),
     key=("model",),

@@ -12,6 +12,9 @@ from talent_pipeline.trajectory.sphere import cell_ids, length, to_vectors
 STEPS = 3
 PLACE_KM = 0.03
 HISTORY = 256  # the points of a user that a prediction looks back on
+LONGEST_MINUTES = 5
+ENOUGH_POINTS = 50
+FASTEST_KM_PER_SECOND = 0.3  # an airliner
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,7 @@ class Tracks:
     time: np.ndarray  # seconds since 1970, UTC
     position: np.ndarray  # (points, 3), see sphere.py
     venue: np.ndarray
+    step_seconds: float = 0  # the time from one point to the next; 0 where it is whatever was recorded
 
     @classmethod
     def from_frame(cls, points: pd.DataFrame) -> Self:
@@ -60,8 +64,10 @@ class Tracks:
 
     @cached_property
     def after(self) -> np.ndarray:
-        """Per point, how many points of the same user follow it."""
-        return self.counts[self.user] - self.before - 1
+        """Per point, how many points of the same user follow it, each one step after the last."""
+        off_beat = np.abs(self.gap - self.step_seconds) > (self.step_seconds / 3 or np.inf)
+        ends, points = np.flatnonzero(np.roll((self.before == 0) | off_beat, -1)), np.arange(len(self))
+        return ends[np.searchsorted(ends, points)] - points
 
     @cached_property
     def place(self) -> np.ndarray:
@@ -85,8 +91,29 @@ class Tracks:
 
     def head(self, counts: np.ndarray) -> "Tracks":
         """The first `counts[user]` points of each user. Users keep their numbers."""
-        keep = self.before < counts[self.user]
-        return Tracks(self.user_ids, self.user[keep], self.time[keep], self.position[keep], self.venue[keep])
+        return self._only(self.before < counts[self.user], self.step_seconds)
+
+    def at_horizon(self, minutes: float | None) -> "Tracks":
+        """One point every so many minutes, counted back from each user's last. By default only dense tracks thin."""
+        seconds = 60 * (self._dense_minutes() if minutes is None else minutes)
+        if not seconds:
+            return self
+        tick = (self.time[self.last[self.user]] - self.time) // seconds
+        return self._only((np.roll(tick, -1) != tick) | (np.roll(self.before, -1) == 0), seconds)
+
+    def _dense_minutes(self) -> int:
+        """For GPS fixes seconds apart, a step that leaves the usual track enough points to learn from; else 0."""
+        moves = self.gap > 0
+        if not moves.any() or np.quantile(self.hop[moves] / self.gap[moves], 0.9) > FASTEST_KM_PER_SECOND:
+            return 0  # such times only count the points
+        minutes_apart = np.median(self.gap[moves]) / 60
+        track_minutes = minutes_apart * np.median(self.counts[self.user])
+        minutes = int(np.clip(track_minutes / ENOUGH_POINTS, 1, LONGEST_MINUTES))
+        return minutes if 2 * minutes_apart <= minutes <= track_minutes / STEPS else 0
+
+    def _only(self, keep: np.ndarray, step_seconds: float) -> "Tracks":
+        user, time, position, venue = (values[keep] for values in (self.user, self.time, self.position, self.venue))
+        return Tracks(self.user_ids, user, time, position, venue, step_seconds)
 
     def past(self, origins: np.ndarray, points: int) -> tuple[np.ndarray, np.ndarray]:
         """Indexes (origins, points) from each origin backwards, and which exist. The first point fills the rest."""

@@ -8,6 +8,7 @@ from talent_pipeline.links import corridors, pairs, tables
 from talent_pipeline.links.corridors import Geography, yearly_snapshots
 from talent_pipeline.links.models import corridor_models
 from talent_pipeline.links.models.boosted.corridor_features import CorridorFeatures
+from talent_pipeline.links.models.boosted.corridors import expected_openings, with_total
 from talent_pipeline.links.models.gravity import FittedGravity, Gravity
 from talent_pipeline.links.results import predict_corridors
 from talent_pipeline.links.settings import LinksSettings
@@ -83,6 +84,18 @@ def test_a_tiny_history_is_ranked_but_not_scored(flows):
     result = predict_corridors(history_of([np.zeros_like(flows), flows, flows]), QUICK, 0)
     assert len(result.tables[tables.CORRIDOR_PREDICTIONS]) == len(flows) * (len(flows) - 1) - np.sum(flows)
     assert result.tables[tables.CORRIDOR_SCORES]["average_precision"].isna().all()
+
+
+def test_the_expected_openings_follow_recent_years_and_their_growth(network):
+    opening = [" ".join(a + b for b in "vwxyz"[:count]) for a, count in zip("abcde", (5, 1, 2, 4, 5), strict=True)]
+    history = network(opening, directed=True)
+    assert expected_openings(history, quiet=1) == pytest.approx(4.5 * (39 / 33) ** 0.75)
+    assert expected_openings(history, quiet=3) == 4.5
+
+
+def test_one_shift_of_the_odds_brings_chances_to_their_total():
+    assert with_total(np.array([0.5, 0.8]), 0.7) == pytest.approx([0.2, 0.5], abs=1e-3)
+    assert 0 < with_total(np.array([0.5]), 0)[0] < 0.05
 
 
 def test_past_the_limit_the_busiest_regions_are_kept(monkeypatch, caplog):

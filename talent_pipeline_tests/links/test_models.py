@@ -138,8 +138,14 @@ def test_the_selection_period_reaches_back_past_a_quiet_spell(network):
     assert (split.selection, split.test) == (range(6, 12), range(12, 16))
 
 
+def test_the_test_period_reaches_back_where_stragglers_stretch_the_time_axis(network):
+    assert Split.of(network(["ab cd"] * 50 + [""] * 49 + ["ab"])).test == range(47, 100)
+
+
 def test_an_almost_empty_test_period_is_not_scored(network, caplog):
-    scores, found = compete(Split.of(network(["ab cd ef gh"] * 30 + [""] * 9 + ["ab"])), [DecayedCount()], top=3)
+    scores, found = compete(
+        Split(network(["ab cd ef gh"] * 30 + [""] * 9 + ["ab"]), range(20, 30), range(30, 40)), [DecayedCount()], top=3
+    )
     assert scores["status"].tolist() == [TOO_FEW]
     assert scores[["average_precision", "auc", "error_rate"]].isna().all(axis=None)
     assert "almost no links" in caplog.text

@@ -7,12 +7,19 @@ from talent_pipeline.assets import links as steps
 from talent_pipeline.assets.specs import step_of
 from talent_pipeline.lake.store import Lake
 from talent_pipeline.links import tables
-from talent_pipeline.links.contacts import read_contacts
+from talent_pipeline.links.contacts import Contacts, read_contacts
+from talent_pipeline.links.settings import LinksSettings
 from talent_pipeline.links.snapshots import from_contacts
+from talent_pipeline.links.studies import vary
 from talent_pipeline.modelling.model import Model
 from talent_pipeline.modelling.saving import load
 from talent_pipeline.simulate.links import contacts
 from talent_pipeline_tests.lakes import build, flow_lake, materialize, run_asset
+
+
+@pytest.fixture
+def few_contacts():
+    return Contacts(contacts(500, seed=0).assign(time=lambda rows: rows["time"].dt.day_of_year * 86_400.0), None, {})
 
 
 def lake_with(root, frame, **settings):
@@ -47,7 +54,7 @@ def test_contacts_alone_give_predictions_that_stay_out_of_the_warehouse(tmp_path
     with duckdb.connect(lake.warehouse, read_only=True) as warehouse:
         assert ("link_predictions",) not in warehouse.execute("SHOW TABLES").fetchall()
         assert warehouse.execute("SELECT count(*), sum(published::INT), max(links) FROM link_scores").fetchone() == (
-            8,
+            6,
             1,
             None,
         )
@@ -55,16 +62,21 @@ def test_contacts_alone_give_predictions_that_stay_out_of_the_warehouse(tmp_path
 
 
 @pytest.mark.parametrize(
-    ("step", "column", "values"),
-    [(steps.link_depth_study, "layers", [1, 2, 3]), (steps.link_window_study, "window", [5, 7, 9, 11, 13, 15])],
+    ("table", "values"), [(tables.LINK_DEPTH_STUDY, [1, 2, 3]), (tables.LINK_WINDOW_STUDY, [5, 7, 9, 11, 13, 15])]
 )
-def test_a_study_scores_each_value_beside_a_baseline(tmp_path, step, column, values):
-    lake = lake_with(tmp_path, contacts(1_000, seed=0))
-    run_asset(lake, step)
-    found = lake.read(step_of(step).tables[0])
-    assert found["model"].tolist() == ["E-GRUs-D"] * len(values) + ["decayed count"]
-    assert found[column][:-1].tolist() == values
+def test_a_study_scores_each_value_beside_a_baseline(few_contacts, table, values):
+    found = vary(table, few_contacts, LinksSettings(max_epochs=2), 0).tables[table]
+    assert found["model"].tolist() == ["decayed count"] + ["E-GRUs-D"] * len(values)
+    assert found.iloc[1:, 0].tolist() == values
     assert found["average_precision"].nunique() == len(found)
+
+
+def test_the_papers_comparison_shows_what_overlap_does_for_copying(tmp_path):
+    lake = lake_with(tmp_path, contacts(500, seed=0))
+    run_asset(lake, steps.link_paper_study)
+    auc = lake.read(tables.LINK_PAPER_STUDY).pivot(index="model", columns="protocol", values="auc")
+    assert auc.shape == (5, 3) and auc.notna().all(axis=None)
+    assert auc["paper"]["last snapshot"] < 0.8 < auc["paper, overlapping"]["last snapshot"]
 
 
 @pytest.mark.parametrize(("years", "predicted"), [(2, []), (4, [[2004, "b", "a"]])])

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,7 +9,6 @@ from talent_pipeline.trajectory import tables
 from talent_pipeline.trajectory.backtest import make_splits
 from talent_pipeline.trajectory.checkins import Checkins
 from talent_pipeline.trajectory.models.naive import Stay, Velocity
-from talent_pipeline.trajectory.movable_points import score_plans
 from talent_pipeline.trajectory.results import fit_winner, predict_trajectories
 from talent_pipeline.trajectory.scores import Errors, score_rows
 from talent_pipeline.trajectory.settings import TrajectorySettings
@@ -31,13 +32,26 @@ def test_quartiles_by_hand(along_equator):
     assert trial.result.radius_factor()[0] == pytest.approx(9, abs=1e-4)
 
 
-def test_plans_are_scored_against_the_busiest_places(along_equator):
-    tracks = along_equator(**{f"u{n}": [0] * 8 + [10, 20, 30, 40] for n in range(4)})
-    split = make_splits(tracks, 100, 0)["by_date"]
-    trials = split.trials({"stay": Stay(), "velocity": Velocity()})
-    scores = score_plans(split, trials, "velocity", TrajectorySettings(movable_points=2), 0).set_index("model")
-    assert scores.loc["velocity", ["share_reached", "published"]].tolist() == [1, True]
-    assert scores.loc["busiest places", "share_reached"] == 0
+def test_dense_tracks_are_predicted_minutes_ahead(along_equator):
+    tracks = along_equator(**{f"u{n}": 0.01 * (n + 1) * np.arange(601) for n in range(3)})
+    result = compete(replace(tracks, time=tracks.time / 720))  # a fix every five seconds, for 50 minutes
+    first = result.tables[tables.PREDICTIONS].query("user_id == 'u0'")
+    assert first["horizon_minutes"].tolist() == [1, 2, 3]
+    assert (first["longitude"] - 10).to_numpy() * 111.19508 == pytest.approx([6.12, 6.24, 6.36], abs=1e-3)
+    stay = result.tables[tables.SCORES].query("model == 'stay' and split == 'by_date'")
+    assert stay["median_km"].to_numpy() == pytest.approx([0.24, 0.48, 0.72], abs=1e-3)
+    assert result.accounting == {"used": 153, "between two steps": 1650}
+
+
+def test_no_step_spans_a_pause_in_a_dense_track(along_equator):
+    tracks = replace(along_equator(a=np.zeros(10)), time=np.r_[0:150:30, 6000:6150:30].astype(float)).at_horizon(1)
+    assert tracks.time.tolist() == [0, 60, 120, 6000, 6060, 6120]
+    assert tracks.after.tolist() == [2, 1, 0, 2, 1, 0]
+
+
+def test_check_ins_whose_times_only_count_them_are_not_thinned(along_equator):
+    tracks = replace(along_equator(a=np.arange(500) % 7), time=np.arange(500.0))
+    assert tracks.at_horizon(None) is tracks
 
 
 def test_steady_gps_tracks_publish_velocity(along_equator, km_east):

@@ -3,9 +3,10 @@
 from talent_pipeline.links.corridors import Geography
 from talent_pipeline.links.models.baselines import DecayedCount, EdgeBank, LastSnapshot
 from talent_pipeline.links.models.boosted import Boosted
+from talent_pipeline.links.models.boosted.corridors import BoostedCorridors
 from talent_pipeline.links.models.gravity import FittedGravity, Gravity
 from talent_pipeline.links.models.node2vec import Node2Vec
-from talent_pipeline.links.models.recurrent import NETWORKS, Recurrent
+from talent_pipeline.links.models.recurrent import Recurrent
 from talent_pipeline.links.settings import LinksSettings
 from talent_pipeline.links.snapshots import LinkModel
 
@@ -13,8 +14,14 @@ YEARS_READ = 5
 
 
 def contact_models(settings: LinksSettings, seed: int) -> list[LinkModel]:
-    networks = (Recurrent(name, settings, seed) for name in NETWORKS)
-    return [DecayedCount(), LastSnapshot(), EdgeBank(), Boosted(seed), Node2Vec(), *networks]
+    return [
+        DecayedCount(),
+        LastSnapshot(),
+        EdgeBank(),
+        Boosted(seed),
+        Node2Vec(),
+        Recurrent("E-GRUs-D", settings, seed),
+    ]
 
 
 def corridor_models(geography: Geography, settings: LinksSettings, seed: int) -> list[LinkModel]:
@@ -22,5 +29,5 @@ def corridor_models(geography: Geography, settings: LinksSettings, seed: int) ->
     quiet = settings.quiet_years
     yearly = {"window": min(settings.window, YEARS_READ), "network_work": settings.network_work / 10}
     gravity = Gravity(geography), FittedGravity(geography, quiet, seed)
-    networks = (Recurrent(name, settings.model_copy(update=yearly), seed) for name in NETWORKS)
-    return [*gravity, EdgeBank(), DecayedCount(), Boosted(seed, geography, quiet), Node2Vec(), *networks]
+    network = Recurrent("E-GRUs-D", settings.model_copy(update=yearly), seed)
+    return [*gravity, EdgeBank(), DecayedCount(), BoostedCorridors(seed, geography, quiet), Node2Vec(), network]

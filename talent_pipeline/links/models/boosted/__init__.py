@@ -1,14 +1,12 @@
 """Gradient-boosted trees over pair features, trained on log loss, so that scores are probabilities."""
 
-from typing import NamedTuple, Self
+from typing import NamedTuple, Protocol, Self
 
 import numpy as np
 
 from talent_pipeline.errors import CannotRun
 from talent_pipeline.links import pairs
-from talent_pipeline.links.corridors import Geography
 from talent_pipeline.links.models.boosted.contact_features import ContactFeatures
-from talent_pipeline.links.models.boosted.corridor_features import CorridorFeatures
 from talent_pipeline.links.snapshots import LinkModel, Ranking, Snapshots
 from talent_pipeline.modelling.trees import boost
 
@@ -29,6 +27,14 @@ PARAMETERS = {
 }
 
 
+class PairFeatures(Protocol):
+    """Describes pairs for the time after one history."""
+
+    def candidates(self, least: int = 0) -> np.ndarray: ...
+    def rough_chance(self, keys: np.ndarray) -> np.ndarray: ...
+    def table(self, keys: np.ndarray) -> dict[str, np.ndarray]: ...
+
+
 class Sample(NamedTuple):
     rows: np.ndarray
     linked: np.ndarray
@@ -39,22 +45,23 @@ class Boosted(LinkModel):
     """Learns from every link and a sample of the other candidates, each weighted by 1 / its chance of being drawn."""
 
     name = "boosted"
+    ahead = 1  # the snapshots in which a pair may link
 
-    def __init__(self, seed: int, geography: Geography | None = None, quiet: int = 0) -> None:
-        """With a `geography` the nodes are regions, and without one, people."""
-        self.seed, self.geography, self.quiet = seed, geography, quiet
+    def __init__(self, seed: int) -> None:
+        self.seed = seed
         self.samples: dict[int, Sample] = {}
 
     def __getstate__(self) -> dict[str, object]:
         return vars(self) | {"samples": {}}
 
-    def describe(self, history: Snapshots) -> ContactFeatures | CorridorFeatures:
-        return CorridorFeatures(history, self.geography, self.quiet) if self.geography else ContactFeatures(history)
+    def describe(self, history: Snapshots) -> PairFeatures:
+        return ContactFeatures(history)
 
     def fit(self, history: Snapshots) -> Self:
         samples: dict[int, Sample] = {}
         rows = 0
-        for t in range(len(history) - 1, int(history.snapshot.min(initial=len(history))), -1):
+        first = int(history.snapshot.min(initial=len(history)))
+        for t in range(len(history) - self.ahead, first, -max(self.ahead // 4, 1)):
             samples[t] = self.samples.get(t) or self.sample(history, t)
             if (rows := rows + len(samples[t].rows)) >= MAX_ROWS:
                 break
@@ -70,7 +77,7 @@ class Boosted(LinkModel):
     def sample(self, history: Snapshots, t: int) -> Sample:
         features = self.describe(history.before(t))
         keys = features.candidates()
-        linked = pairs.member(keys, history.linked(t, t + 1))
+        linked = pairs.member(keys, history.linked(t, t + self.ahead))
         rough_chance = np.sqrt(features.rough_chance(keys)) + 1e-9
         share = 0.85 * rough_chance / rough_chance.sum() + 0.15 / max(len(keys), 1)
         chance = np.where(linked, 1, np.minimum(1, (200 + 4 * linked.sum()) * share))

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import linear
 
-from talent_pipeline.links.models.recurrent.windows import Batch, Tree
+from talent_pipeline.links.models.recurrent.windows import Batch, Tree, padded
 
 ENCODER_UNITS = 128
 
@@ -62,7 +62,7 @@ def initialise(network: nn.Module, output_bias: float) -> None:
         if isinstance(stack, nn.LSTM):
             for layer in range(stack.num_layers):
                 nn.init.ones_(stack.get_parameter(f"bias_ih_l{layer}").chunk(4)[1])  # the forget gate
-    nn.init.constant_(network.get_parameter("decoder.2.bias"), output_bias)
+    nn.init.constant_(network.get_parameter("decoder.out.bias"), output_bias)
 
 
 def input_weights(stack: nn.RNNBase) -> Tensor:
@@ -70,33 +70,50 @@ def input_weights(stack: nn.RNNBase) -> Tensor:
     return stack.get_parameter("weight_ih_l0").T
 
 
-def decoder(units: int, nodes: int) -> nn.Sequential:
-    return nn.Sequential(nn.Linear(units, ENCODER_UNITS), nn.ReLU(), nn.Linear(ENCODER_UNITS, nodes), nn.Sigmoid())
+class Decoder(nn.Module):
+    """`sigmoid(W h + b)` for `h = relu(V state + c)`: one output per known node, as published.
+
+    With a `window`, the logit of partner j gains `sum_k (U h + d)[k] row_k[j]`. All partners share these weights, so
+    what is learnt about how links repeat also holds for people who arrive after training.
+    """
+
+    def __init__(self, units: int, nodes: int, window: int) -> None:
+        super().__init__()
+        self.inner, self.out = nn.Linear(units, ENCODER_UNITS), nn.Linear(ENCODER_UNITS, nodes)
+        self.repeat = nn.Linear(ENCODER_UNITS, window) if window else None
+
+    def forward(self, state: Tensor, batch: Batch) -> Tensor:
+        hidden = self.inner(state).relu()
+        logits = padded(self.out(hidden), (len(state), batch.nodes))
+        if self.repeat:
+            gains = self.repeat(hidden).flatten().index_select(0, batch.steps)
+            logits = logits.flatten().index_add(0, batch.cells, gains).view_as(logits)
+        return logits.sigmoid()
 
 
 class EncoderRecurrentDecoder(nn.Module):
     """`decoder(stack(relu(W row + b)))`: E-GRUs-D with nn.GRU, E-LSTM-D with nn.LSTM."""
 
-    def __init__(self, kind: type[nn.GRU] | type[nn.LSTM], nodes: int, hidden: int, layers: int) -> None:
+    def __init__(self, kind: type[nn.GRU] | type[nn.LSTM], nodes: int, hidden: int, layers: int, window: int) -> None:
         super().__init__()
         self.encoder = nn.Linear(nodes, ENCODER_UNITS)
         self.stack = kind(ENCODER_UNITS, hidden, layers, batch_first=True)
-        self.decoder = decoder(hidden, nodes)
+        self.decoder = Decoder(hidden, nodes, window)
 
     def forward(self, batch: Batch) -> Tensor:
         encoded = (batch.times(self.encoder.weight.T) + self.encoder.bias).relu()
-        return self.decoder(recur(self.stack, encoded @ input_weights(self.stack), batch.forward))
+        return self.decoder(recur(self.stack, encoded @ input_weights(self.stack), batch.forward), batch)
 
 
 class DDNE(nn.Module):
     """One GRU reads the raw rows oldest first and another newest first; a dense decoder reads both last states."""
 
-    def __init__(self, nodes: int, hidden: int) -> None:
+    def __init__(self, nodes: int, hidden: int, window: int) -> None:
         super().__init__()
         self.onward, self.reverse = (nn.GRU(nodes, hidden, batch_first=True) for _ in range(2))
-        self.decoder = decoder(2 * hidden, nodes)
+        self.decoder = Decoder(2 * hidden, nodes, window)
 
     def forward(self, batch: Batch) -> Tensor:
         readers = ((self.onward, batch.forward), (self.reverse, batch.backward))
         states = [recur(stack, batch.times(input_weights(stack)), tree) for stack, tree in readers]
-        return self.decoder(torch.cat(states, 1))
+        return self.decoder(torch.cat(states, 1), batch)

@@ -5,6 +5,7 @@ rows are empty, so most windows begin alike, and many are alike throughout. Runn
 distinct beginnings gives the outputs and gradients of the dense computation.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -14,8 +15,16 @@ from scipy import sparse
 from talent_pipeline.links.snapshots import Snapshots
 
 
+def padded(values: torch.Tensor, shape: Sequence[int]) -> torch.Tensor:
+    """Grown to `shape` with the mean: a node that training never saw is taken for the average node."""
+    for axis, size in enumerate(shape):
+        if missing := size - values.shape[axis]:
+            values = torch.cat([values, values.mean(axis, keepdim=True).repeat_interleave(missing, axis)], axis)
+    return values
+
+
 class Rows:
-    """The adjacency rows of snapshots `start` onward, cut to the first `width` nodes.
+    """The adjacency rows of snapshots `start` onward, `width` nodes wide.
 
     `index[t - start, node]` is a row of `matrix`. Row 0 is the empty one, and snapshots before the first are empty.
     """
@@ -25,11 +34,8 @@ class Rows:
         t, (node, partner) = history.snapshot[links] - start, (end[history.pair[links]] for end in history.ends)
         if not history.directed:
             t, node, partner = np.r_[t, t], np.r_[node, partner], np.r_[partner, node]
-        known = (node < width) & (partner < width)
-        filled, row = np.unique(t[known].astype(np.int64) * width + node[known], return_inverse=True)
-        self.matrix = sparse.csr_array(
-            (np.ones(len(row), np.float32), (row + 1, partner[known])), (len(filled) + 1, width)
-        )
+        filled, row = np.unique(t.astype(np.int64) * width + node, return_inverse=True)
+        self.matrix = sparse.csr_array((np.ones(len(row), np.float32), (row + 1, partner)), (len(filled) + 1, width))
         self.index = np.zeros((len(history) - start, width), np.int32)
         self.index.flat[filled] = np.arange(len(filled)) + 1
 
@@ -54,7 +60,8 @@ class Tree(NamedTuple):
 class Batch:
     """Samples x N `windows` of row numbers, as their distinct windows over their distinct rows.
 
-    `window[sample]` is a sample's place among the distinct windows, and `repeats` counts the samples of each.
+    `window[sample]` is a sample's place among the distinct windows, and `repeats` counts the samples of each. Each
+    link in a window has its flat place in a windows x N array, `steps`, and in a windows x nodes one, `cells`.
     """
 
     def __init__(self, matrix: sparse.csr_array, windows: np.ndarray, device: torch.device) -> None:
@@ -67,7 +74,12 @@ class Batch:
         self.partners = torch.as_tensor(rows.indices, dtype=torch.int64, device=device)
         self.offsets = torch.as_tensor(rows.indptr[:-1], dtype=torch.int64, device=device)
         self.forward, self.backward = Tree.of(distinct, device), Tree.of(distinct[:, ::-1], device)
+        self.nodes = matrix.shape[1]
+        step, partner = (each.astype(np.int64) for each in rows[distinct.ravel()].tocoo().coords)
+        self.steps = torch.as_tensor(step, device=device)
+        self.cells = torch.as_tensor(step // windows.shape[1] * self.nodes + partner, device=device)
 
     def times(self, weight: torch.Tensor) -> torch.Tensor:
         """The distinct rows times the nodes x k `weight`."""
-        return torch.nn.functional.embedding_bag(self.partners, weight.contiguous(), self.offsets, mode="sum")
+        weight = padded(weight, (self.nodes, weight.shape[1])).contiguous()
+        return torch.nn.functional.embedding_bag(self.partners, weight, self.offsets, mode="sum")
