@@ -8,9 +8,9 @@ from pathlib import Path
 import pandas as pd
 
 from benchmarks.harness import cpu_seconds, show
-from talent_pipeline.careers.dates import parse_dates
 from talent_pipeline.careers.layouts.jobs import load_jobs
 from talent_pipeline.lake.engine import connect, literal
+from talent_pipeline.reading.dates import parse_dates
 from talent_pipeline.reading.frames import read_frame
 from talent_pipeline.reading.settings import InputSettings
 

@@ -11,6 +11,11 @@ class CannotRun(Exception):
     """A model cannot run on this data. The message says why, and is shown beside the model's name."""
 
 
+def ask(cause: str, section: str, *lines: str) -> InputError:
+    """The error for an input with more than one reading: its cause, and the lines of pipeline.toml that settle it."""
+    return InputError("\n    ".join([f"{cause} Settle it in pipeline.toml:", f"[{section}]", *lines]))
+
+
 def plain_message(error: BaseException) -> str | None:
     """One line for an error that the user can mend, such as bad input or a full disk; None for a fault of ours."""
     if isinstance(error, InputError):

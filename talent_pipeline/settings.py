@@ -8,8 +8,8 @@ from typing import Any
 from pydantic import BaseModel, Field, ValidationError
 
 from talent_pipeline.attrition.settings import AttritionSettings
-from talent_pipeline.employers.settings import EmployersSettings
 from talent_pipeline.careers.titles.settings import TitlesSettings
+from talent_pipeline.employers.settings import EmployersSettings
 from talent_pipeline.errors import InputError
 from talent_pipeline.evaluation.settings import EvaluationSettings
 from talent_pipeline.flows.settings import FlowsSettings

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from talent_pipeline.careers.dates import parse_dates
 from talent_pipeline.careers.engine import Engine
 from talent_pipeline.careers.rules import sql_values
 from talent_pipeline.careers.statements import statements
@@ -17,6 +16,7 @@ from talent_pipeline.flows.tables import RESERVED_IDS
 from talent_pipeline.flows.years import DumpDate, dump_date
 from talent_pipeline.lake.versions import digest
 from talent_pipeline.places.resolve import Resolution, resolve
+from talent_pipeline.reading.dates import parse_dates
 from talent_pipeline.reading.numbers import parse_numbers
 from talent_pipeline.reading.scan import Loaded
 from talent_pipeline.settings import Settings

@@ -101,9 +101,7 @@ def open_careers(lake: Lake, private: Path, engine: str = "duckdb") -> Iterator[
         scratch = Path(folder)
         if engine == "duckdb":
             with limited_connection(settings.flows.memory_limit, scratch) as connection:
-                loaded = load_jobs(
-                    connection, paths, settings.input, scratch, settings.flows.segments, settings.flows.as_written
-                )
+                loaded = load_jobs(connection, paths, settings.input, scratch, settings.flows.segments)
                 yield DuckDBEngine(connection), loaded
             return
         if not (find_spec("pyspark") and find_spec("sqlglot")):

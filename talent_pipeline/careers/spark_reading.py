@@ -15,6 +15,7 @@ import pandas as pd
 import pyarrow as pa
 from pyspark.sql import SparkSession
 
+from talent_pipeline.careers.layouts.deliveries import refuse_mixed_files
 from talent_pipeline.careers.layouts.jobs import load_jobs
 from talent_pipeline.errors import InputError
 from talent_pipeline.lake.engine import limited_connection, literal
@@ -43,13 +44,15 @@ def read_on_spark(session: SparkSession, paths: Sequence[Path], settings: Settin
         if isinstance(result, InputError):
             raise result
     session.read.parquet(f"file:{scratch / 'records'}").createOrReplaceTempView("records")
-    return Loaded(
+    loaded = Loaded(
         parts=[part for result in results for part in result.parts],
         columns=tuple(dict.fromkeys(column for result in results for column in result.columns)),
         rows=sum(result.rows for result in results),
         left_out=pd.concat([result.left_out for result in results]),
         settings=results[0].settings if all(r.settings == results[0].settings for r in results) else settings.input,
     )
+    refuse_mixed_files(lambda select: session.sql(select).toPandas(), loaded)
+    return loaded
 
 
 def share_out(paths: Sequence[Path]) -> list[list[Path]]:
@@ -75,7 +78,7 @@ def read_share(number: int, paths: Sequence[Path], settings: Settings, scratch: 
     own.mkdir(exist_ok=True)
     (scratch / "records").mkdir(exist_ok=True)
     with limited_connection(settings.flows.memory_limit, own) as connection:
-        loaded = load_jobs(connection, paths, settings.input, own, settings.flows.segments, settings.flows.as_written)
+        loaded = load_jobs(connection, paths, settings.input, own, settings.flows.segments)
         target = literal(scratch / "records" / f"{number}.parquet")
         connection.execute(f"COPY (SELECT * REPLACE (record + {first} AS record) FROM records) TO {target}")
     return replace(

@@ -10,7 +10,7 @@ from talent_pipeline.careers.coding import code_records, distinct
 from talent_pipeline.careers.engine import DuckDBEngine
 from talent_pipeline.careers.inputs import own_regions
 from talent_pipeline.careers.layouts.flows import read_flows
-from talent_pipeline.careers.layouts.jobs import job_shape, layout_of, load_jobs
+from talent_pipeline.careers.layouts.jobs import load_jobs
 from talent_pipeline.careers.layouts.regions import read_regions
 from talent_pipeline.careers.outcomes import FIRST_MALFORMED, FIRST_REJECT, WORDING
 from talent_pipeline.errors import InputError
@@ -49,12 +49,9 @@ def describe(lake: Lake) -> tuple[str, bool]:
 
 def _careers(lake: Lake, paths: list[Path]) -> Iterator[str]:
     settings, flows = lake.settings, lake.settings.flows
-    shape = job_shape(settings.input, flows.segments)
     with tempfile.TemporaryDirectory() as folder, limited_connection(flows.memory_limit, Path(folder)) as con:
-        loaded = load_jobs(con, paths, settings.input, Path(folder), flows.segments, flows.as_written)
-        sources = [part.source for part in loaded.parts]
-        readings = [(s, {name: s.columns[at] for name, at in shape.match(s.columns).items()}) for s in sources]
-        yield from _files(readings, layout_of)
+        loaded = load_jobs(con, paths, settings.input, Path(folder), flows.segments)
+        yield from _files([(part.source, dict(part.source.taken)) for part in loaded.parts])
         engine, own = DuckDBEngine(con), own_regions(lake)
         listed = own.frame if own else None
         try:
@@ -92,13 +89,13 @@ def _table(read: Callable[[Lake, list[Path]], Rows]) -> Callable[[Lake, list[Pat
     return check
 
 
-def _files(readings: Sequence[Reading], layout: Callable[[Source], str] | None = None) -> Iterator[str]:
+def _files(readings: Sequence[Reading]) -> Iterator[str]:
     """Files that are read alike are shown as one."""
     alike: dict[tuple[str, str], list[str]] = {}
     for source, mapping in readings:
-        form = ", ".join(source.notes) + (f"; layout: {layout(source)}" if layout else "")
+        form = ", ".join(source.notes) + (f"; layout: {source.layout}" if source.layout else "")
         used = [name if name == theirs else f"{name} = {theirs}" for name, theirs in mapping.items()]
-        rest = [name for name in source.columns if name and name not in mapping.values()]
+        rest = source.unused if source.taken else [n for n in source.columns if n and n not in mapping.values()]
         columns = ", ".join(used or rest) + (f" (not used: {', '.join(rest)})" if used and rest else "")
         alike.setdefault((form, columns), []).append(source.name)
     for (form, columns), names in alike.items():

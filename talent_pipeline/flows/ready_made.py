@@ -16,6 +16,7 @@ from talent_pipeline.reading.frames import Rows
 log = logging.getLogger(__name__)
 
 CELL = ["year", "origin", "destination"]
+PERIOD_CELL = ["period", "origin", "destination"]
 
 
 def ready_made_flows(rows: Rows, settings: FlowsSettings, own_regions: pd.DataFrame | None = None) -> Output:
@@ -25,9 +26,10 @@ def ready_made_flows(rows: Rows, settings: FlowsSettings, own_regions: pd.DataFr
     settings.check_region_count(len(written))
     refuse_overlapping_files(counts)
     flows = counts.groupby(CELL, as_index=False, sort=False)["flow"].sum()
-    if repeats := len(counts) - len(flows):
+    if repeats := len(counts) > len(flows) and counts.duplicated(PERIOD_CELL).sum():
         log.warning("%s rows repeat a year, origin and destination. Their flows are added up.", f"{repeats:,}")
-    years = judge_years(flows, settings)
+    unfinished = counts["year"][counts["unfinished"]]
+    years = judge_years(flows, settings, int(unfinished.iloc[0]) if len(unfinished) else None)
     flows = flows[flows["flow"] > 0]
     people = np.floor(flows["flow"]).astype(np.int64)  # downwards, so that 4.6 is hidden where 5 would show
     places = written.rename_axis("location").reset_index(name="records").reindex(columns=PLACES.names)
@@ -51,11 +53,12 @@ def refuse_overlapping_files(counts: pd.DataFrame) -> None:
     """A new delivery beside the old one would otherwise count twice."""
     if counts["file"].nunique() < 2:
         return
-    cells = counts.drop_duplicates([*CELL, "file"])
-    shared = cells[cells.duplicated(CELL, keep=False)].sort_values(CELL, kind="stable")
+    cells = counts.drop_duplicates([*PERIOD_CELL, "file"])
+    shared = cells[cells.duplicated(PERIOD_CELL, keep=False)].sort_values(PERIOD_CELL, kind="stable")
     if len(shared):
         first, second = (f"{row.file}, line {row.line}" for row in shared.head(2).itertuples())
         raise InputError(
             f"{first} and {second} give a flow for the same year, origin and destination. "
-            "Remove the older file or, if they should add up, join them into one."
+            "If they are two releases, put each in a folder of its own, such as raw/flows/dump=2024-06/, or remove the "
+            "older one. If they should add up, join them into one file."
         )

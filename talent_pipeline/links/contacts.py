@@ -1,41 +1,27 @@
 """Files of contacts to source, target and time."""
 
+import re
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 import pandas as pd
 
 from talent_pipeline.errors import InputError
-from talent_pipeline.reading.frames import Rows, plain_ids, read_frame
+from talent_pipeline.reading.events import with_seconds
+from talent_pipeline.reading.frames import Rows, read_frame
+from talent_pipeline.reading.names import names
 from talent_pipeline.reading.settings import InputSettings
+from talent_pipeline.reading.values import clean_ids
 
 MAX_CONTACTS = 50_000_000
-COLUMNS = {
-    "source": (
-        "source_id",
-        "src",
-        "from",
-        "from_id",
-        "sender",
-        "i",
-        "u",
-        "id1",
-        "node1",
-        "person1",
-        "person_a",
-        "user1",
-    ),
-    "target": (
-        *("target_id", "dst", "to", "to_id", "recipient", "receiver", "destination"),
-        *("j", "v", "id2", "node2", "person2", "person_b", "user2"),
-    ),
-    "time": ("timestamp", "datetime", "t", "ts", "unixts", "contact_time", "sent", "sent_at", "start_time", "date"),
-}
+REQUIRED = ("source", "target", "time")
+RECIPIENTS = ("target", "cc", "bcc")
+COLUMNS = names(*REQUIRED, "date", "cc", "bcc")
 NUMBER = r"[-+]?[\d.,]+(?:[eE][-+]?\d+)?"
-TIME_LIKE = NUMBER + r"|.*\d[-/.:]\d+[-/.:]\d.*|.*\d:\d\d.*"
-UNIX_TIME = r"[1-9]\d{8,}(?:\.\d*)?"
+DATE = r".*\d[-/.:]\d+[-/.:]\d.*|.*\d:\d\d.*"
+UNIX_TIME = r"(?:[6-9]|1\d|2[01])\d{8}(?:\d{3})*(?:\.\d*)?"
+ADDRESS = re.compile(r"[\w][^\s<>,;:|\"()\[\]]*@[\w.-]*\w")
 
 
 class Contacts(NamedTuple):
@@ -47,34 +33,41 @@ class Contacts(NamedTuple):
 
 
 def contact_rows(paths: Sequence[Path], settings: InputSettings) -> Rows:
-    """The rows with both ids and a readable time, which is added as `seconds`."""
-    rows = read_frame(paths, settings, COLUMNS, required=list(COLUMNS), headerless=layout)
+    """The rows with a source, a recipient and a readable time, which is added as `seconds`."""
+    rows = read_frame(paths, settings, COLUMNS, REQUIRED, headerless=layout)
     if len(rows.frame) > MAX_CONTACTS:
         raise InputError(f"raw/contacts has {len(rows.frame):,} rows; the limit is {MAX_CONTACTS:,}.")
-    rows = rows.reject(rows.frame[list(COLUMNS)].isna().any(axis="columns"), "source, target or time is empty")
-    rows = replace(rows, frame=rows.frame.assign(seconds=rows.times("time", counter=True)))
-    return rows.reject(rows.frame["seconds"].isna(), "the time cannot be read")
+    recipients = [name for name in RECIPIENTS if name in rows.frame]
+    rows = rows.with_ids("source", *recipients)
+    nobody = rows.frame["source"].isna() | rows.frame[recipients].isna().all(axis="columns")
+    return with_seconds(rows.reject(nobody, "no source or no target", malformed=False), "contacts")
 
 
 def read_contacts(paths: Sequence[Path], settings: InputSettings, directed: bool) -> Contacts:
+    return contacts_in(contact_rows(paths, settings), directed)
+
+
+def contacts_in(rows: Rows, directed: bool) -> Contacts:
     """A contact that is listed twice counts once: in overlapping exports or, if undirected, from both sides."""
-    rows = contact_rows(paths, settings)
-    source, target = (_fold_addresses(plain_ids(rows.frame[name])) for name in ("source", "target"))
+    target = pd.concat([rows.frame[name].dropna() for name in RECIPIENTS if name in rows.frame])
+    target = _nodes(target.sort_index(kind="stable"), rows.frame["source"].drop_duplicates())
+    source = _nodes(rows.frame["source"], None).loc[target.index]
+    frame = pd.DataFrame({"source": source.array, "target": target.array, "row": target.index})
     if not directed:
-        in_order = source <= target
-        source, target = source.where(in_order, target), target.where(in_order, source)
-    frame = pd.DataFrame({"source": source, "target": target, "time": rows.frame["seconds"]})
-    between = frame[source != target]
-    distinct = between.drop_duplicates(ignore_index=True)
+        in_order, (source, target) = frame["source"] <= frame["target"], (frame["source"], frame["target"])
+        frame = frame.assign(source=source.where(in_order, target), target=target.where(in_order, source))
+    between = frame.assign(time=rows.frame["seconds"].loc[frame["row"]].array)[frame["source"] != frame["target"]]
+    distinct = between.drop_duplicates(list(REQUIRED), ignore_index=True)
     if distinct.empty:
         raise InputError("raw/contacts holds no contact between two different nodes.")
+    used, with_others = distinct["row"].nunique(), between["row"].nunique()
     accounting = {
-        "used": len(distinct),
-        "duplicate": len(between) - len(distinct),
-        "contact with oneself": len(frame) - len(between),
+        "used": used,
+        "duplicate": with_others - used,
+        "contact with oneself": len(rows.frame) - with_others,
         "rejected": len(rows.rejects),
     }
-    return Contacts(distinct, rows.rejects, accounting)
+    return Contacts(distinct.drop(columns="row"), rows.rejects, accounting)
 
 
 def layout(cells: pd.DataFrame) -> Sequence[str | None]:
@@ -82,30 +75,51 @@ def layout(cells: pd.DataFrame) -> Sequence[str | None]:
     cells = cells.dropna(axis="columns", how="all")
     if list(cells.columns[:3]) != [0, 1, 2]:
         raise InputError("a contact needs three columns: source, target and time.")
-    last = 3 if 3 in cells else 2
-    time_first, time_last = ["time", "source", "target"], ["source", "target", *[None] * (last - 2), "time"]
 
-    def mostly(column: int, pattern: str) -> bool:
-        return bool(cells[column].dropna().head(1_000).str.fullmatch(pattern).mean() > 0.9)
+    def holding(pattern: str) -> list[int]:
+        return [column for column in cells if cells[column].dropna().head(1_000).str.fullmatch(pattern).mean() > 0.9]
 
-    if mostly(0, TIME_LIKE) != mostly(last, TIME_LIKE):
-        return time_first if mostly(0, TIME_LIKE) else time_last
-    # The two columns of ids draw on the same values, and a column of times does not.
-    first, second, third = (pd.Index(plain_ids(cells[column].dropna()).unique()) for column in range(3))
+    def with_time_in(time: int) -> list[str | None]:
+        ids = iter(["source", "target"])
+        return ["time" if column == time else next(ids, None) for column in range(max(time, 2) + 1)]
+
+    if len(stamps := holding(DATE) or holding(UNIX_TIME)) == 1 or stamps == [2, 3]:  # or a start and an end
+        return with_time_in(stamps[0])
+    numbers, last = holding(f"{NUMBER}|{DATE}"), 3 if 3 in cells else 2
+    if (0 in numbers) != (last in numbers):
+        return with_time_in(0 if 0 in numbers else last)
+    # The two columns of ids draw on the same values, and a column of times does not. But weights may look like ids.
+    first, second, third = (pd.Index(clean_ids(cells[column].dropna()).unique()) for column in range(3))
     before, after = (len(second.intersection(other)) / len(second.union(other)) for other in (first, third))
-    if abs(before - after) > 0.2 or max(before, after) > 0.03 + 5 * min(before, after):
-        return time_first if after > before else time_last
-    if mostly(0, UNIX_TIME) != mostly(last, UNIX_TIME):
-        return time_first if mostly(0, UNIX_TIME) else time_last
-    if cells.shape[1] == 4 and mostly(2, NUMBER) and mostly(3, NUMBER):  # SocioPatterns' extra columns are words
-        return time_last
+    differ = abs(before - after) > 0.2 or max(before, after) > 0.03 + 5 * min(before, after)
+    all_numbers = cells.shape[1] == 4 and len(numbers) == 4  # SocioPatterns' extra columns are words, and two
+    if (differ and before > after) or (all_numbers and not differ):
+        return with_time_in(last)
+    if differ and not all_numbers:
+        return with_time_in(0)
+    rising = [n for n in (0, last) if pd.to_numeric(cells[n], errors="coerce").is_monotonic_increasing]
+    if all_numbers and len(rising) == 1 and cells[rising[0]].nunique() >= cells[last - rising[0]].nunique():
+        return with_time_in(rising[0])
     raise InputError(
         "it has no header, and its values do not show which column is the time. "
         "Add a first line that names the columns source, target and time."
     )
 
 
-def _fold_addresses(ids: pd.Series) -> pd.Series:
-    """E-mail addresses ignore case. Other ids may depend on it."""
-    address = ids.str.contains("@", regex=False)
-    return ids.mask(address, ids.str.lower()) if address.any() else ids
+def _nodes(cells: pd.Series, senders: pd.Series | None) -> pd.Series:
+    """The node in each cell or, given the `senders`, each of several. An address is a node, whatever its case or name.
+
+    Commas part recipients only where no sender's name has one, as `Roe, Ann` does.
+    """
+    odd = cells.str.contains("[@,;|]")
+    if not odd.any():
+        return cells
+    marks = "" if senders is None else "".join(m for m in ";|," if not senders.str.contains(m, regex=False).any())
+
+    def nodes(cell: str) -> list[str]:
+        pieces = re.split(f"[{marks}]", cell.strip("[]")) if marks else [cell]
+        found = [address.lower() for address in ADDRESS.findall(cell)] or [piece.strip(" '\"") for piece in pieces]
+        return ([*filter(None, found)] or [cell])[: 1 if senders is None else None]
+
+    lists = {cell: nodes(cell) for cell in cells[odd].unique()}
+    return pd.concat([cells[~odd], cells[odd].map(lists).explode().astype("str")]).sort_index(kind="stable")

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
-from talent_pipeline.errors import InputError
+from talent_pipeline.errors import InputError, ask
+from talent_pipeline.reading.names import lookalikes
 from talent_pipeline.reading.settings import InputSettings
 
 Record = dict[str, Any]
@@ -27,11 +28,11 @@ class Shape:
         required: The wanted columns that every file must have.
         headerless: Whether a file may come without column names, and with `%` or `#` comments.
         unnest: Turns one JSON, XML or nested Parquet record into a layout's name and rows. Default: one row.
-        nested: The columns that make a Parquet file nested, when they hold lists.
+        nested: The keys of the names that mark a record as a profile, and a Parquet file as nested.
         archive_member: The one file to read from a zip archive that has it.
         folder: The folder of raw/, for messages.
         extra: Like `columns`, but untouched by the user's mapping.
-        mapped: The user's own name for some of the wanted columns.
+        mapped: The user's own name for some of the wanted columns, or "" for one that the files lack.
     """
 
     columns: Mapping[str, Sequence[str]] = field(default_factory=dict)
@@ -54,6 +55,15 @@ class Shape:
             )
         return replace(self, folder=folder, mapped=mapped)
 
+    def in_layout(self, names: Mapping[str, Sequence[str]], ignored: Sequence[str]) -> "Shape":
+        """This shape with a vendor's `names` before the common ones, and without the `ignored` ones."""
+        columns = {
+            name: [other for other in (*names.get(name, ()), *others) if other not in ignored]
+            for name, others in self.columns.items()
+            if name not in ignored or name in self.mapped
+        }
+        return replace(self, columns=columns)
+
     @cached_property
     def keys(self) -> dict[str, list[str]]:
         """For each wanted column, the keys of the names it may have, best first."""
@@ -62,6 +72,7 @@ class Shape:
         return {
             name: own.get(name, []) + [k for k in map(key, (name, *aliases)) if k not in taken]
             for name, aliases in (dict(self.columns) | {n: () for n in self.required if n not in self.columns}).items()
+            if self.mapped.get(name) != ""
         } | {name: list(map(key, (*aliases, name))) for name, aliases in self.extra.items()}
 
     def match(self, names: Sequence[str]) -> dict[str, int]:
@@ -87,11 +98,15 @@ class Shape:
         """The error for a file that lacks columns."""
         wanted = ", ".join(f'"{self.mapped[name]}"' if name in self.mapped else name for name in missing)
         # A first row with numbers or dates in it is somebody's record, and messages reach the logs.
-        if any(name[:1].isdigit() or "@" in name or not name.isprintable() for name in names):
-            has = "Its first row does not look like column names"
+        is_record = any(name[:1].isdigit() or "@" in name or not name.isprintable() for name in names)
+        if is_record and len(self.match(names)) < 2:
+            has, names = "Its first row does not look like column names", []
         else:
             has = "Its columns are: " + ", ".join(name[:40] for name in names[:40] if name)
-        fix = "Check the name in pipeline.toml."
-        if missing[0] in self.columns and missing[0] not in self.mapped:
-            fix = f'Name yours in pipeline.toml: under [input.columns.{self.folder}], {missing[0]} = "your column".'
-        return InputError(f"{file} has no column {wanted}. {has}. {fix}")
+        cause = f"{file} has no column {wanted}. {has}."
+        if missing[0] not in self.columns or missing[0] in self.mapped:
+            return InputError(f"{cause} Check the name in pipeline.toml.")
+        used = self.match(names).values()
+        unused = [name for position, name in enumerate(names) if position not in used]
+        lines = [f'{name} = "{(*lookalikes(name, unused), "your column")[0][:40]}"' for name in missing]
+        return ask(cause, f"input.columns.{self.folder}", *lines)

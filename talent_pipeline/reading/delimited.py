@@ -4,7 +4,7 @@ import codecs
 import io
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import chain
 from pathlib import Path
 from typing import TextIO
@@ -22,12 +22,18 @@ MAX_COLUMNS = 5_000
 _SEPARATOR_NAMES = {",": "commas", ";": "semicolons", "\t": "tabs", " ": "spaces"}
 # Spark, MySQL and Redshift write a quote inside quotes as \" and not as "".
 _BACKSLASH_QUOTES = re.compile(r'(?:^|[,;\t|])"[^"\\\n]*\\"[^",;\t|\r\n]', re.M)
+_WRAPPED = re.compile(r'^"((?:[^"]++|"")*+)"(?=\r?$)')
 
 
 def open_delimited(file: Member, encoding: str, shape: Shape, settings: InputSettings, scratch: Path) -> Source:
     """The table in a text file. Only its first and last lines are read, unless it needs a copy."""
     with _open(file.path, encoding, newline="") as stream:
         head = _head(stream, file.name, settings)
+    if mend := _mending(head):
+        copy = Member(file.name, scratch_file(scratch, ".csv"))
+        with _open(file.path, encoding) as stream:
+            _write(copy.path, map(mend, stream))
+        return open_delimited(copy, "utf-8", shape, settings, scratch)
     outline = find_outline(head, shape, settings.separator)
     if outline is None:
         raise InputError(f"{file.name} is empty. Export it again, or remove it.")
@@ -112,6 +118,24 @@ def _head(stream: TextIO, file: str, settings: InputSettings) -> list[str]:
         if len(line) > settings.max_row_bytes:
             raise too_long(file, len(lines), settings)
     return lines
+
+
+def _mending(head: list[str]) -> Callable[[str], str] | None:
+    """What turns each line into a plain row, for two forms that hide several cells in one."""
+    if head and re.match(r"\w+(,\w+)+\\\w+\t", head[0]):  # Eurostat: unit,sex,geo\TIME_PERIOD, then tabs
+        return lambda line: re.sub(r"\\\w+", "", line, count=1).replace(",", "\t")
+    lines = [line for line in head if line.strip()]
+    wrapped = [_unwrapped(line) for line in lines[1:] if _WRAPPED.match(line)]
+    for separator in ",;\t" if wrapped else "":
+        widths = {len(row.cells) for row in split([_unwrapped(lines[0]), *wrapped], separator)}
+        if len(widths) == 1 and min(widths) > 2:
+            return _unwrapped
+    return None
+
+
+def _unwrapped(line: str) -> str:
+    """A spreadsheet that has opened a file as one column saves each row in quotes."""
+    return _WRAPPED.sub(lambda row: row[1].replace('""', '"'), line)
 
 
 def _plain_top(stream: TextIO, outline: Outline) -> Iterator[str]:

@@ -10,7 +10,7 @@ from defusedxml import DefusedXmlException, ElementTree
 from pydantic_core import from_json
 
 from talent_pipeline.errors import InputError
-from talent_pipeline.reading.columns import Shape
+from talent_pipeline.reading.columns import Shape, key
 from talent_pipeline.reading.delimited import too_long
 from talent_pipeline.reading.settings import InputSettings
 from talent_pipeline.reading.unpack import Member
@@ -91,7 +91,7 @@ def _json_lines(file: Member, encoding: str, settings: InputSettings) -> Iterato
 def _records(document: Any, shape: Shape) -> list[Any]:
     if isinstance(document, list):
         return document
-    if isinstance(document, dict) and not any(name in document for name in shape.nested):
+    if isinstance(document, dict) and not any(key(name) in shape.nested for name in document):
         lists = [value for value in document.values() if isinstance(value, list) and value]
         if len(lists := [value for value in lists if isinstance(value[0], dict)]) == 1:
             return lists[0]  # an envelope, such as {"status": 200, "data": [...]}

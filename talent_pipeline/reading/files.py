@@ -4,16 +4,18 @@
 for data that fits in memory.
 """
 
+import codecs
 import logging
 import re
 from collections.abc import Iterable
 from pathlib import Path
 
+import chardet
+
 from talent_pipeline.errors import InputError
 from talent_pipeline.reading.columns import Shape, key
 from talent_pipeline.reading.delimited import open_delimited
 from talent_pipeline.reading.documents import json_records, xml_records
-from talent_pipeline.reading.encoding import encoding_of
 from talent_pipeline.reading.parquet import open_parquet
 from talent_pipeline.reading.records import RecordTable, open_records
 from talent_pipeline.reading.settings import InputSettings
@@ -22,6 +24,10 @@ from talent_pipeline.reading.unpack import Member, is_data, unpack
 from talent_pipeline.reading.workbooks import open_workbook
 
 log = logging.getLogger(__name__)
+
+UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-32")
+CODE_PAGES = ("cp1252", "cp1250", "cp1251", "gb18030", "cp932", "cp949", "big5")
+DETECTED_BYTES = 2_000_000
 
 
 def open_files(paths: Iterable[Path], shape: Shape, settings: InputSettings, scratch: Path) -> list[Source]:
@@ -35,13 +41,16 @@ def open_files(paths: Iterable[Path], shape: Shape, settings: InputSettings, scr
         if not path.is_file():
             raise InputError(f"{name_of(path)} is not a file that can be read.")
         for member in unpack(Member(name_of(path), path), settings, scratch, shape.archive_member):
-            sources += _open(member, shape, settings, scratch, profiles)
+            opened = _open(member, shape, settings, scratch, profiles)
+            sources += opened
+            if member.path != path and all(source.path != member.path for source in opened):
+                member.path.unlink()  # so an archive of profiles needs room for one at a time
     sources += profiles.finish()
     if not sources:
         raise InputError(f"raw/{folder_of(paths)} holds no data files.")
-    if all(any(source.columns) for source in sources):
+    if all(any(source.columns) for source in sources) and not shape.unnest:
         names = {key(name) for source in sources for name in source.columns}
-        if absent := [name for name, theirs in shape.mapped.items() if key(theirs) not in names]:
+        if absent := [name for name, theirs in shape.mapped.items() if theirs and key(theirs) not in names]:
             raise shape.missing(sources[0].name, sources[0].columns, absent)
     return sources
 
@@ -60,13 +69,16 @@ def folder_of(paths: list[Path]) -> str:
 
 def _open(file: Member, shape: Shape, settings: InputSettings, scratch: Path, profiles: RecordTable) -> list[Source]:
     with file.path.open("rb") as stream:
-        start = stream.read(4096)
+        start = stream.read(DETECTED_BYTES)
     if start.startswith(b"PAR1\x15"):
         return open_parquet(file, shape, profiles)
     if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         return open_workbook(file, shape, settings, scratch)
-    encoding = encoding_of(file.path, settings)
-    if encoding is None:
+    detected = chardet.detect(start, max_bytes=DETECTED_BYTES, include_encodings=UNICODE + CODE_PAGES)["encoding"]
+    encoding = detected and codecs.lookup(detected).name
+    if not (encoding or "").startswith("utf"):
+        encoding = settings.encoding or ("utf-8" if encoding == "ascii" else encoding)
+    if not encoding:
         raise InputError(f"{file.name} is not a table. Save it as CSV, Excel, Parquet or JSON, or remove it.")
     if not encoding.startswith("utf") and not settings.encoding:
         log.warning(
@@ -74,7 +86,7 @@ def _open(file: Member, shape: Shape, settings: InputSettings, scratch: Path, pr
             file.name,
             encoding,
         )
-    text = start.decode(encoding, "ignore").lstrip()
+    text = start[:4096].decode(encoding, "ignore").lstrip()
     if text.startswith("{") or (text.startswith("[") and text[1:].lstrip()[:1] in "{[]"):
         return open_records(file.name, json_records(file, encoding, shape, settings), "JSON", shape, profiles)
     if re.match(r"(```|//|/\*).*\n\s*[{[]\s*[{\"]", text):

@@ -6,9 +6,11 @@ rows = rows.reject(seconds.isna(), "the time cannot be read")
 rows.frame, seconds[rows.frame.index], rows.rejects
 """
 
+import re
 import tempfile
 import unicodedata
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -16,18 +18,21 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.parquet as pq
 from numpy.typing import ArrayLike
 
 from talent_pipeline.errors import InputError
 from talent_pipeline.lake.engine import connect
 from talent_pipeline.reading import rejects
 from talent_pipeline.reading.columns import Shape, key
+from talent_pipeline.reading.dates import parse_times
 from talent_pipeline.reading.files import folder_of, open_files
 from talent_pipeline.reading.numbers import decimal_mark, parse_numbers
+from talent_pipeline.reading.samples import sample
 from talent_pipeline.reading.scan import Loaded, load
 from talent_pipeline.reading.settings import InputSettings
 from talent_pipeline.reading.source import Selection, Source
-from talent_pipeline.reading.times import parse_times
+from talent_pipeline.reading.values import LOST_DIGITS, clean_ids, lost_digits
 
 _PADDING = " \t\r\n\0\u2007\u2009\u200b\u200e\u200f\u202f\u3000\ufeff"
 
@@ -72,15 +77,24 @@ class Rows:
         rejects.warn(new)
         return replace(self, frame=self.frame[~mask], origin=self.origin[~mask], left_out=left_out)
 
+    def with_ids(self, *columns: str, countries: bool = False) -> "Rows":
+        """These rows with `clean_ids` in the columns, and without those whose id has lost digits."""
+        rows = replace(self, frame=self.frame.assign(**{n: clean_ids(self.frame[n], countries) for n in columns}))
+        for name in columns:
+            rows = rows.reject(lost_digits(rows.frame[name]), LOST_DIGITS)
+        return rows
+
     def numbers(self, column: str) -> pd.Series:
         """A column as floats, NaN where it has none: see `parse_numbers`. Each file has its own decimal mark."""
         return self._by_file(column, lambda text, name: parse_numbers(text, self.settings, name))
 
     def times(self, column: str, counter: bool = False) -> pd.Series:
         """A column as seconds since 1970 in UTC, NaN where it has none: see `parse_times`."""
-        files = self.origin["file"]
-        name = f"{column} of {files.iloc[0]}" if len(self.readings) == 1 and len(files) else column
-        return parse_times(self.frame[column], self.settings, name, counter)
+        return parse_times(self.frame[column], self.settings, self.name_of(column), counter)
+
+    def name_of(self, column: str) -> str:
+        """A column, for messages."""
+        return f"{column} of {self.readings[0][0].name}" if len(self.readings) == 1 else column
 
     def _by_file(self, column: str, parse: Callable[[pd.Series, str], pd.Series]) -> pd.Series:
         if len(self.readings) == 1 or self.frame.empty:
@@ -96,6 +110,7 @@ def read_frame(
     required: Sequence[str] = (),
     others: bool = False,
     headerless: Headerless | None = None,
+    by_values: Mapping[str, str] | None = None,
 ) -> Rows:
     """Reads every table in `paths`. Raises InputError, naming file and cause, for what cannot be read.
 
@@ -107,6 +122,7 @@ def read_frame(
             happens when no `columns` are given. Otherwise the frame gets the columns `file` and `line`.
         headerless: Allows files without a header, with `%` and `#` comments. Either the names of their columns in
             order (None skips one), or a function from such a file's text (columns 0, 1, ...) to those names.
+        by_values: Further columns, under any name, each with a regular expression that all its values match.
     """
     paths = list(paths)
     others = others or not columns
@@ -120,6 +136,7 @@ def read_frame(
             if headerless is not None and not any(source.columns):
                 source = _named(source, headerless, shape, settings, scratch)
             found = shape.require(source.name, source.columns)
+            found |= _by_values(source, found, by_values or {})
             readings.append((source, {name: source.columns[position] for name, position in found.items()}))
             if others:
                 found = _with_others(source, found, spellings)
@@ -142,9 +159,33 @@ def read_frame(
     return rows if others else replace(rows, frame=rows.frame.assign(**rows.origin))
 
 
-def plain_ids(ids: pd.Series) -> pd.Series:
-    """Ids that were saved as floats, without the point: 7.0 is the id 7."""
-    return ids.str.replace(r"^(\d+)\.0$", r"\1", regex=True) if ids.str.endswith(".0").any() else ids
+@contextmanager
+def saved(frame: pd.DataFrame, folder: str) -> Iterator[Path]:
+    """A DataFrame as a private, temporary file, which any reader of raw/`folder` takes. A named index is a column."""
+    frame = frame.reset_index(drop=not any(name and name not in frame for name in frame.index.names))
+    columns = []
+    for _, values in frame.items():
+        try:
+            columns.append(pa.array(values))
+        except (pa.ArrowException, OverflowError):  # values of several types
+            columns.append(pa.array(values.astype("str")))
+        if isinstance(values.dtype, pd.PeriodDtype):
+            columns[-1] = pa.array(values.astype("str"))
+    with tempfile.TemporaryDirectory() as root:
+        path = Path(root, "raw", folder, "DataFrame")
+        path.parent.mkdir(parents=True)
+        pq.write_table(pa.table(columns, names=list(map(str, frame.columns))), path)
+        yield path
+
+
+def _by_values(source: Source, found: dict[str, int], patterns: Mapping[str, str]) -> dict[str, int]:
+    free = [position for position in range(len(source.columns)) if patterns and position not in found.values()]
+    return {
+        name: position
+        for position, values in zip(free, sample(source, free) if free else [], strict=True)
+        for name, pattern in patterns.items()
+        if values and all(re.fullmatch(pattern, value) for value in values)
+    }
 
 
 def _fetch(

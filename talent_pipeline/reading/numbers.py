@@ -5,18 +5,12 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from talent_pipeline.errors import InputError
+from talent_pipeline.errors import InputError, ask
 from talent_pipeline.reading.settings import InputSettings
 
 _EXPONENT = r"(?:[eE][-+]?\d+)?"
 _POINT = rf"[-+]?(?:(?:\d+|[1-9]\d{{0,2}}(?:,\d{{2,3}})*,\d{{3}})(?:\.\d*)?|\.\d+){_EXPONENT}"
 _COMMA = rf"[-+]?(?:(?:\d+|[1-9]\d{{0,2}}(?:\.\d{{3}})+)(?:,\d+)?|,\d+){_EXPONENT}"
-_MISSING = r"(?i)\s*(?:|-+|–|—|\.|\?|n/?a|n\.a\.|nan|null|none|nil|<na>|\\n|#n/a|#[a-z/0]+[!?])\s*"
-
-
-def is_missing(text: pd.Series) -> pd.Series:
-    """Where a column of numbers or dates says that it has no value: empty, `n/a`, `NULL`, `-`, `#DIV/0!` and so on."""
-    return text.isna() | text.astype("str").str.fullmatch(_MISSING)
 
 
 def parse_numbers(text: pd.Series, settings: InputSettings, column: str | None = None) -> pd.Series:
@@ -39,20 +33,19 @@ def parse_numbers(text: pd.Series, settings: InputSettings, column: str | None =
     doubtful = point & comma & values.str.contains("[.,]")
     mark = _mark(point, comma) or settings.decimal
     if doubtful.any() and (mark is None or ((point & ~comma).any() and (comma & ~point).any())):
-        raise InputError(
+        cause = (
             f"Column {column or text.name} has numbers like {'1.234' if '.' in values[doubtful].iloc[0] else '1,234'}, "
-            "and nothing settles whether that mark is for decimals or for thousands. "
-            + ('Set decimal = "." or decimal = "," under [input] in pipeline.toml.' if mark is None else _MIXED)
+            "and nothing settles whether that mark is for decimals or for thousands."
         )
+        if mark:
+            raise InputError(f"{cause} It has both decimal points and decimal commas: save it with one kind.")
+        raise ask(cause, "input", 'decimal = "."  # or ","')
     as_comma = comma & (~point | (mark == ","))
     plain = values.str.replace(",", "").where(point)
     if as_comma.any():
         plain = plain.mask(as_comma, values.str.replace(".", "").str.replace(",", "."))
     numbers = pc.cast(pa.array(plain), pa.float64()).to_numpy(zero_copy_only=False)
     return _finite(np.append(numbers, np.nan)[codes], text)
-
-
-_MIXED = "It has both decimal points and decimal commas: save it with one kind."
 
 
 def decimal_mark(text: pd.Series) -> str | None:

@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 
 from talent_pipeline.errors import InputError
 from talent_pipeline.lake.engine import literal
-from talent_pipeline.reading.columns import Shape
+from talent_pipeline.reading.columns import Shape, key
 from talent_pipeline.reading.records import RecordTable, open_records
 from talent_pipeline.reading.source import Source, identifier
 from talent_pipeline.reading.unpack import Member
@@ -20,7 +20,7 @@ def open_parquet(file: Member, shape: Shape, profiles: RecordTable) -> list[Sour
     try:
         with pq.ParquetFile(file.path) as parquet:
             schema = parquet.schema_arrow
-            if any(column.name in shape.nested and pa.types.is_nested(column.type) for column in schema):
+            if any(key(column.name) in shape.nested and pa.types.is_nested(column.type) for column in schema):
                 records = (record for batch in parquet.iter_batches(2_000) for record in batch.to_pylist())
                 return open_records(file.name, enumerate(records, start=1), "nested Parquet", shape, profiles)
     except (pa.ArrowException, OSError) as error:
@@ -37,8 +37,8 @@ def open_parquet(file: Member, shape: Shape, profiles: RecordTable) -> list[Sour
 
 def _text(column: pa.Field) -> str:
     name = identifier(column.name)
-    if pa.types.is_floating(column.type):  # whole numbers with gaps are saved as floats, and 7.0 is the id 7
-        whole = f"{name} = trunc({name}) AND abs({name}) < 1e18"
+    if pa.types.is_floating(column.type):  # whole numbers with gaps are saved as floats: 7.0 is the id 7
+        whole = f"{name} = trunc({name}) AND abs({name}) <= 2 ** 53"
         fraction = f"nullif(CAST({name} AS VARCHAR), 'nan')"
         return f"CASE WHEN {whole} THEN CAST(CAST({name} AS BIGINT) AS VARCHAR) ELSE {fraction} END"
     if pa.types.is_timestamp(column.type) and (zone := column.type.tz):  # in the file's zone, not this machine's

@@ -30,16 +30,28 @@ class RecordTable:
 
     def __init__(self, scratch: Path) -> None:
         self.folder = scratch_file(scratch)
-        self.files: dict[str, str] = {}  # each one's format
+        self.name, self.count = "", 0  # the first file, and how many there are
+        self.kinds: dict[str, None] = {}
         self.layouts: dict[str, None] = {}
         self.skipped: list[tuple[str, int, str]] = []
         self.malformed: list[tuple[str, int, str]] = []
         self._fields: dict[str, str] = {}
         self._rows: list[Record] = []
         self._origins: list[tuple[str, int]] = []
-        self._parts = 0
+        self._files: list[tuple[int, str]] = []
+        self._latest = (0, "")
+        self._parts = self._size = 0
+
+    def note(self, file: str, kind: str) -> None:
+        """Counts a file that has added to the table."""
+        self.name, self.count, self.kinds[kind] = self.name or file, self.count + 1, None
 
     def add(self, file: str, line: int, rows: list[Record]) -> None:
+        if self._latest[1] != file:
+            self._latest = (self._size, file)
+        if not self._files or (line > 1 and self._files[-1] != self._latest):  # files of one profile go together
+            self._files.append(self._latest)
+        self._size += len(rows)
         self._rows += [_flat(row, "", {}) for row in rows]
         self._origins += [(file, line)] * len(rows)
         if len(self._rows) >= PART_ROWS:
@@ -47,7 +59,7 @@ class RecordTable:
 
     def finish(self) -> list[Source]:
         """The table, if any file has added to it."""
-        if not self.files:
+        if not self.count:
             return []
         self._write_part()
         source = Source(
@@ -56,7 +68,8 @@ class RecordTable:
             columns=tuple(self._fields),
             fields=tuple(self._fields.values()),
             layout=", ".join(self.layouts),
-            notes=tuple(dict.fromkeys(self.files.values())),
+            notes=tuple(self.kinds),
+            files=tuple(self._files),
             skipped=tuple(self.skipped),
             malformed=tuple(self.malformed),
         )
@@ -64,8 +77,7 @@ class RecordTable:
 
     @property
     def _name(self) -> str:
-        others = len(self.files) - 1
-        return next(iter(self.files)) + (f" and {others:,} more" if others else "")
+        return self.name + (f" and {self.count - 1:,} more" if self.count > 1 else "")
 
     def _write_part(self) -> None:
         columns = dict.fromkeys(column for row in self._rows for column in row)
@@ -91,7 +103,8 @@ def open_records(
     Records in a known layout go to `profiles`, which all files share: dumps come as one small file per person.
     """
     flat = RecordTable(profiles.folder.parent)
-    broken, found = [], False
+    broken, others = [], []
+    found = has_profiles = has_rows = False
     for line, record in records:
         if not isinstance(record, dict):
             broken.append((file, line, "not a valid JSON record"))
@@ -100,17 +113,26 @@ def open_records(
         try:
             layout, rows = shape.unnest(record) if shape.unnest else ("", [record])
         except LeftOut as reason:
-            profiles.files[file] = kind
-            (profiles.malformed if isinstance(reason, Unreadable) else profiles.skipped).append(
-                (file, line, str(reason))
-            )
+            left_out = profiles.malformed if isinstance(reason, Unreadable) else profiles.skipped
+            left_out.append((file, line, str(reason)))
+            has_profiles = True
             continue
-        table = profiles if layout else flat
-        table.files[file], table.layouts[layout] = kind, None
-        table.add(file, line, rows)
+        if layout:
+            profiles.layouts[layout], has_profiles = None, True
+            profiles.add(file, line, rows)
+        else:
+            flat.add(file, line, rows or [record])
+            has_rows = has_rows or bool(rows)
+            others += [] if has_rows else [(file, line, "the record is not a profile")]
     if not found:
         raise InputError(f"{file} holds no records that can be read. Export it again, or remove it.")
-    (flat if flat.files else profiles).malformed.extend(broken)
+    if has_profiles:
+        profiles.note(file, kind)
+    if has_rows or not has_profiles:
+        flat.note(file, kind)
+    else:
+        profiles.skipped += others
+    (flat if flat.count else profiles).malformed.extend(broken)
     return flat.finish()
 
 

@@ -17,6 +17,7 @@ from talent_pipeline.reading.delimited import plain_copy, too_long
 from talent_pipeline.reading.lines import LineMap, Numbers, map_lines, nth_except
 from talent_pipeline.reading.settings import InputSettings
 from talent_pipeline.reading.source import Dialect, Selection, Source, identifier
+from talent_pipeline.reading.values import LOST_DIGITS
 
 _REASONS = {
     "MISSING COLUMNS": "the row has fewer cells than the table has columns",
@@ -138,7 +139,7 @@ class Loaded:
     def all_rejects(self, bad: pd.DataFrame | None = None) -> pd.DataFrame:
         """Like `rejects`, with the column malformed, and without the limit."""
         frames = [frame for part in self.parts for frame in part.unread]
-        for rows in (self.left_out.assign(malformed=False), bad):
+        for rows in (self.left_out.assign(malformed=self.left_out["reason"] == LOST_DIGITS), bad):
             if rows is not None and len(rows):
                 malformed = rows["malformed"].to_numpy() if "malformed" in rows else True
                 frames.append(self.locate(rows["record"]).assign(reason=rows["reason"].to_numpy(), malformed=malformed))

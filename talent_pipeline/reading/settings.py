@@ -14,7 +14,7 @@ class InputSettings(Section):
     columns: dict[str, dict[str, str]] = Field(
         default={},
         description="Your own column names, per folder of raw/: under `[input.columns.careers]`, "
-        '`person_id = "Staff no"`.',
+        '`person_id = "Staff no"`. `""` says that there is no such column.',
     )
     encoding: str | None = Field(
         default=None, description='Encoding of text files that are not Unicode, such as "cp1252". Default: detected.'
@@ -26,7 +26,21 @@ class InputSettings(Section):
         default=None, description="The decimal mark, for columns whose numbers (1.234) could be read either way."
     )
     date_order: Literal["day-first", "month-first"] | None = Field(
-        default=None, description="The order in dates like 03/04/2019, for columns whose dates do not show it."
+        default=None, description="The order in dates like 03/04/2019. Default: what each column's dates show."
+    )
+    person_ids: Literal["shared", "per-file", "per-folder"] | None = Field(
+        default=None,
+        description="Whether an id in two career files is one person. Default: it is, but the run stops if the files "
+        "look like successive dumps, or like different people.",
+    )
+    only: dict[str, str | list[str]] = Field(
+        default={},
+        description='The rows of ready-made flows to use and add up, by column: under `[input.only]`, `sex = "T"`.',
+    )
+    totals: list[str] | None = Field(
+        default=None,
+        description="The origins and destinations of ready-made flows that are sums of others, and are left out. "
+        "Default: those that their names or their flows give away.",
     )
     sheet: str | None = Field(
         default=None, description="The sheet to read in workbooks that have it. Default: the sheets with the table."

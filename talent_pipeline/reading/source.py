@@ -1,6 +1,7 @@
 """A table found in a user's file, in a form that a query engine can scan as it is."""
 
 import glob
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -51,7 +52,10 @@ class Source:
         fields: For each column, DuckDB SQL for its text. In a CSV file that is c0, c1 and so on.
         typed: The positions of columns that hold numbers or dates, whose text has no padding.
         dialect: None for Parquet.
-        layout: The layout of nested records, if they have one.
+        layout: The layout of the records, if they have one.
+        taken: The file's name for each column that its reader took.
+        unused: The file's other columns.
+        files: The first row and the name of each of the user's files in it, if there are several.
         notes: How the file was read, for `talent-pipeline check`.
         skipped: File, line and reason for each row that is left out of the copy, such as a footer.
         malformed: File, line and reason for each record that could not be read into the copy.
@@ -65,6 +69,9 @@ class Source:
     dialect: Dialect | None = None
     typed: frozenset[int] = frozenset()
     layout: str = ""
+    taken: Mapping[str, str] = field(default_factory=dict)
+    unused: tuple[str, ...] = ()
+    files: tuple[tuple[int, str], ...] = field(default=(), repr=False)
     notes: tuple[str, ...] = ()
     skipped: tuple[tuple[str, int, str], ...] = field(default=(), repr=False)
     malformed: tuple[tuple[str, int, str], ...] = field(default=(), repr=False)

@@ -54,13 +54,14 @@ def scratch_file(scratch: Path, suffix: str = "") -> Path:
     return scratch / (uuid.uuid4().hex + suffix)
 
 
-def unpack(file: Member, settings: InputSettings, scratch: Path, only: str | None = None) -> list[Member]:
-    """The plain files in `file`: itself, or what gzip, bzip2, xz, zstd, zip or tar hold.
+def unpack(file: Member, settings: InputSettings, scratch: Path, only: str | None = None) -> Iterator[Member]:
+    """The plain files in `file`, one at a time: itself, or what gzip, bzip2, xz, zstd, zip or tar hold.
 
-    Of a zip archive that has a member named `only`, just that member is read.
+    A copy that the caller deletes before asking for the next no longer counts toward the limit on size. Of a zip
+    archive that has a member named `only`, just that member is read.
     """
     try:
-        return list(_Unpacker(file, settings, scratch, only).members(file, MAX_LAYERS))
+        yield from _Unpacker(file, settings, scratch, only).members(file, MAX_LAYERS)
     except _DAMAGE as error:
         if isinstance(error, OSError) and error.errno is not None:
             raise InputError(f"{file.name} cannot be read: {error.strerror}.") from error
@@ -68,67 +69,80 @@ def unpack(file: Member, settings: InputSettings, scratch: Path, only: str | Non
 
 
 class _Unpacker:
-    """Unpacks one file, counting every layer and member toward one limit."""
+    """Unpacks one file, counting every layer and member toward the limits."""
 
     def __init__(self, file: Member, settings: InputSettings, scratch: Path, only: str | None) -> None:
         self.name, self.settings, self.scratch, self.only = file.name, settings, scratch, only
         self.packed = file.path.stat().st_size
-        self.written = 0
+        self.written = self.deleted = 0
 
     def members(self, file: Member, layers: int) -> Iterator[Member]:
         with file.path.open("rb") as stream:
             start = stream.read(265)
         opener = next((opener for magic, opener in _STREAMS.items() if re.match(magic, start)), None)
         if opener:
+            with opener(file.path) as stream:
+                start = stream.read(265)
+        if start[257:].startswith((b"ustar\0", b"ustar  \0")):
+            inner = self._tar(file, opener or (lambda path: path.open("rb")))
+        elif opener:
             inner = self._stream(file, opener)
-        elif start.startswith((b"PK\x03\x04", b"PK\x05\x06")):
+        elif start.startswith((b"PK\x03\x04", b"PK\x05\x06")) and not self._is_workbook(file):
             inner = self._zip(file)
-        elif start[257:].startswith((b"ustar\0", b"ustar  \0")):
-            inner = self._tar(file)
         else:
-            inner = [file]
-        if inner == [file]:
             yield file
             return
-        if not inner:
-            raise InputError(f"{file.name} is an empty archive.")
         if not layers:
             raise InputError(f"{self.name} has more than {MAX_LAYERS} layers of compression. Unpack it first.")
+        member = None
         for member in inner:
+            size = member.path.stat().st_size
             yield from self.members(member, layers - 1)
+            self.deleted += 0 if member.path.exists() else size
+        if member is None:
+            raise InputError(f"{file.name} is an empty archive.")
+        if layers < MAX_LAYERS:  # a copy of an inner archive
+            file.path.unlink()
 
-    def _stream(self, file: Member, opener: Callable[[Path], Any]) -> list[Member]:
+    def _stream(self, file: Member, opener: Callable[[Path], Any]) -> Iterator[Member]:
         with opener(file.path) as stream:
-            return [Member(file.name, self._copy(stream))]
+            yield Member(file.name, self._copy(stream))
 
-    def _zip(self, file: Member) -> list[Member]:
+    def _is_workbook(self, file: Member) -> bool:
+        with zipfile.ZipFile(file.path) as archive:
+            if not _WORKBOOK_PARTS & set(archive.namelist()):
+                return False
+            size = sum(entry.file_size for entry in archive.infolist())
+        self._check(self.written + size)
+        if size > MAX_WORKBOOK_GB * 1e9:
+            raise InputError(f"{file.name} is a workbook of over {MAX_WORKBOOK_GB} GB unpacked. Save it as CSV.")
+        return True
+
+    def _zip(self, file: Member) -> Iterator[Member]:
         with zipfile.ZipFile(file.path) as archive:
             entries = [entry for entry in archive.infolist() if not entry.is_dir() and is_data(entry.filename)]
             entries = [e for e in entries if PurePosixPath(e.filename).name == self.only] or entries
-            self._check(self.written + sum(entry.file_size for entry in entries))
-            if _WORKBOOK_PARTS & set(archive.namelist()):
-                if sum(entry.file_size for entry in entries) > MAX_WORKBOOK_GB * 1e9:
+            for entry in sorted(entries, key=lambda entry: entry.filename):
+                self._check(self.written + entry.file_size)
+                try:
+                    stream = archive.open(entry)
+                except RuntimeError as error:
                     raise InputError(
-                        f"{file.name} is a workbook of over {MAX_WORKBOOK_GB} GB unpacked. Save it as CSV."
-                    )
-                return [file]
-            try:
-                return [
-                    Member(f"{file.name}/{entry.filename}", self._copy(archive.open(entry)))
-                    for entry in sorted(entries, key=lambda entry: entry.filename)
-                ]
-            except RuntimeError as error:
-                raise InputError(
-                    f"{file.name} has a password or an unusual kind of compression. Unpack it first."
-                ) from error
+                        f"{file.name} has a password or an unusual kind of compression. Unpack it first."
+                    ) from error
+                yield Member(f"{file.name}/{entry.filename}", self._copy(stream))
 
-    def _tar(self, file: Member) -> list[Member]:
-        with tarfile.open(file.path, "r:") as archive:
-            return [
-                Member(f"{file.name}/{entry.name}", self._copy(stream))
-                for entry in archive
-                if entry.isfile() and is_data(entry.name) and (stream := archive.extractfile(entry))
-            ]
+    def _tar(self, file: Member, opener: Callable[[Path], Any]) -> Iterator[Member]:
+        with opener(file.path) as packed, tarfile.open(fileobj=packed, mode="r|") as archive:
+            while entry := archive.next():
+                vars(archive)["members"].clear()  # tarfile would remember all twenty million of a dump
+                if entry.isfile() and is_data(entry.name) and (stream := archive.extractfile(entry)):
+                    yield Member(f"{file.name}/{entry.name}", self._copy(stream))
+                else:
+                    self.written += entry.size
+                    self.deleted += entry.size
+                    self._check(self.written)
+            packed.read(1 << 20)  # past the padding, to the checksum
 
     def _copy(self, stream: IO[bytes]) -> Path:
         path = scratch_file(self.scratch)
@@ -140,7 +154,7 @@ class _Unpacker:
         return path
 
     def _check(self, size: int) -> None:
-        if size > self.settings.max_unpacked_gb * 1e9:
+        if size - self.deleted > self.settings.max_unpacked_gb * 1e9:
             raise InputError(
                 f"{self.name} is over {self.settings.max_unpacked_gb:g} GB after decompression. "
                 "Split it, or raise max_unpacked_gb under [input] in pipeline.toml."

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from talent_pipeline.reading.frames import Rows
-from talent_pipeline.reading.numbers import is_missing
+from talent_pipeline.reading.values import is_missing
 from talent_pipeline.tabular.names import squash
 
 _READABLE = 0.9

@@ -9,7 +9,7 @@ import pandas as pd
 
 from talent_pipeline.errors import InputError
 from talent_pipeline.reading.frames import Rows
-from talent_pipeline.reading.numbers import is_missing
+from talent_pipeline.reading.values import is_missing
 from talent_pipeline.tabular.columns import categories, type_columns
 from talent_pipeline.tabular.encoding import FeatureTable
 from talent_pipeline.tabular.folds import Folds, make_folds

@@ -8,25 +8,22 @@ import numpy as np
 import pandas as pd
 
 from talent_pipeline.errors import InputError
+from talent_pipeline.reading.events import with_seconds
+from talent_pipeline.reading.files import folder_of
 from talent_pipeline.reading.frames import Rows, read_frame
+from talent_pipeline.reading.names import names
 from talent_pipeline.reading.settings import InputSettings
+from talent_pipeline.reading.values import is_missing
+from talent_pipeline.trajectory.coordinates import HEMISPHERES, degrees
 from talent_pipeline.trajectory.tracks import Tracks
 
 log = logging.getLogger(__name__)
 
 MAX_GB = 2
 MAX_POINTS = 20_000_000
-COLUMNS = {
-    "user_id": ("user", "uid", "person_id", "person", "employee_id", "device_id", "device", "track_id"),
-    "time": ("timestamp", "datetime", "checkin_time", "utc_time", "utc_timestamp", "local_time", "epoch", "ts", "date"),
-    "latitude": ("lat",),
-    "longitude": ("lon", "lng", "long"),
-    "venue": ("venue_id", "location_id", "place_id", "poi_id", "place", "poi", "spot_id"),
-    "date": (),
-}
+COLUMNS = names("user_id", "time", "latitude", "longitude", "venue", "date")
 REQUIRED = ("user_id", "time", "latitude", "longitude")
 POINT = ["time", "latitude", "longitude"]
-YEARS_1800_TO_2200 = (-5.4e9, 7.3e9)
 
 
 @dataclass(frozen=True)
@@ -72,20 +69,16 @@ def read_points(paths: list[Path], settings: InputSettings) -> tuple[pd.DataFram
     too_large = f"{_names(paths)}: check-ins are limited to {MAX_GB} GB and {MAX_POINTS:,} rows. Thin out the tracks."
     if sum(path.stat().st_size for path in paths) > MAX_GB * 1e9:
         raise InputError(too_large)
-    rows = read_frame(paths, settings, COLUMNS, REQUIRED, headerless=(*REQUIRED, "venue"))
+    rows = read_frame(paths, settings, COLUMNS, REQUIRED, headerless=_snap_layout, by_values=HEMISPHERES)
     if len(rows.frame) > MAX_POINTS:
         raise InputError(too_large)
-    text = rows.frame
-    if "date" in text:  # a column of dates beside one of clock times
-        clock = text["time"].str.match(r"\d\d?:\d\d") & text["date"].notna()
-        text["time"] = text["time"].mask(
-            clock, text["date"].str.replace(r"[ T]00:00:00.*", "", regex=True) + " " + text["time"]
-        )
-    time, latitude, longitude = rows.times("time", counter=True), rows.numbers("latitude"), rows.numbers("longitude")
+    rows = rows.with_ids("user_id", *(["venue"] if "venue" in rows.frame else []))
+    text, latitude, longitude = rows.frame, degrees(rows, "latitude"), degrees(rows, "longitude")
     _refuse_swapped_files(latitude, longitude, text["file"])
-    for name in REQUIRED:
-        rows = rows.reject(text[name].isna(), f"{name} is empty", malformed=False)
-    rows = rows.reject(~time.between(*YEARS_1800_TO_2200), "time is not a date and time")
+    for name, values in (("user_id", text["user_id"]), ("latitude", latitude), ("longitude", longitude)):
+        empty = is_missing(text[name][values.isna()]).reindex(text.index, fill_value=False)
+        rows = rows.reject(empty, f"{name} is empty", malformed=False)
+    rows = with_seconds(rows, folder_of(paths))
     rows = rows.reject(latitude.isna() | longitude.isna(), "latitude or longitude is not a number")
     rows = rows.reject(latitude.abs() > 90, "latitude is beyond 90 degrees: are latitude and longitude swapped?")
     rows = rows.reject(longitude.abs() > 180, "longitude is beyond 180 degrees")
@@ -93,13 +86,25 @@ def read_points(paths: list[Path], settings: InputSettings) -> tuple[pd.DataFram
     points = pd.DataFrame(
         {
             "user_id": text["user_id"],
-            "time": time,
+            "time": rows.frame["seconds"],
             "latitude": latitude + 0.0,  # adding zero turns -0.0 into 0.0
             "longitude": longitude.mask(longitude == -180, 180.0) + 0.0,
             "venue": text["venue"] if "venue" in text else pd.Series(index=text.index, dtype="str"),
         }
     )
     return points.loc[rows.frame.index], rows
+
+
+def _snap_layout(cells: pd.DataFrame) -> tuple[str, ...]:
+    """The columns of a file without a header, if its values bear them out. A user is no fraction, as a latitude is."""
+    top = cells.head(1_000).reindex(columns=range(4)).astype("str")
+    fractions = [top[column].str.fullmatch(r"[-+]?\d{1,3}[.,]\d*[1-9]\d*").mean() > 0.5 for column in (0, 1)]
+    if any(fractions) or top[2].str.fullmatch(r"[-+\d.,eE]+|.*\d ?[NS°\"]").mean() < 0.5:
+        raise InputError(
+            "it has no header, and its columns are not user, time, latitude and longitude, in that order. "
+            "Give it a first line with those names, and nothing else above the points."
+        )
+    return (*REQUIRED, "venue")
 
 
 def _refuse_swapped_files(latitude: pd.Series, longitude: pd.Series, file: pd.Series) -> None:

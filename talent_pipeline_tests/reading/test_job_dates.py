@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 from babel.dates import format_date
 
-from talent_pipeline.careers.dates import parse_dates
 from talent_pipeline.errors import InputError
+from talent_pipeline.reading.dates import parse_dates
 from talent_pipeline.reading.settings import InputSettings
 
 MARCH = 2019 * 12 + 2
@@ -73,7 +73,7 @@ def test_the_order_of_day_and_month():
     assert parse("01/03/2019", hints=["31/01/2020"])["month"].tolist() == [MARCH]
     assert parse("03/01/2019", "01/31/2019", hints=["31/01/2020"])["month"][0] == MARCH
     assert parse("03/01/2019", date_order="month-first")["month"].tolist() == [MARCH]
-    with pytest.raises(InputError, match=r"end_date .* Set date_order"):
+    with pytest.raises(InputError, match=r"(?s)end_date .* date_order ="):
         parse("01/03/2019", "01/04/2019", hints=["2019"])
 
 

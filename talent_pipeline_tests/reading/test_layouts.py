@@ -10,12 +10,13 @@ import pytest
 
 from talent_pipeline.careers.inputs import lake_flows
 from talent_pipeline.careers.layouts.flows import read_flows
-from talent_pipeline.careers.layouts.jobs import layout_of, load_jobs
+from talent_pipeline.careers.layouts.jobs import load_jobs
 from talent_pipeline.careers.layouts.regions import read_regions
 from talent_pipeline.errors import InputError
 from talent_pipeline.flows.tables import FLOWS, REGIONS
 from talent_pipeline.lake.engine import connect
 from talent_pipeline.lake.store import Lake
+from talent_pipeline.places.fields import Fields, unpack, written
 from talent_pipeline.reading.settings import InputSettings
 
 LINKEDIN = """Company Name,Title,Description,Location,Started On,Finished On
@@ -135,7 +136,7 @@ def jobs(save, tmp_path):
     ids=lambda value: value if len(value) < 20 else "",
 )
 def test_one_move_from_boston_to_chicago_in_2015(jobs, tmp_path, layout, content):
-    assert layout_of(jobs(content)[1].parts[0].source) == layout
+    assert jobs(content)[1].parts[0].source.layout == layout
     lake = Lake(tmp_path)
     with lake.locked():
         tables = lake_flows(lake).tables
@@ -145,14 +146,11 @@ def test_one_move_from_boston_to_chicago_in_2015(jobs, tmp_path, layout, content
     assert moves == [(2015, "Boston", "Chicago", 1)]
 
 
-def test_a_state_without_a_city_is_not_taken_for_a_city(jobs):
+def test_a_place_keeps_its_fields_and_revelios_region_is_no_state(jobs):
     records, _ = jobs(REVELIO)
-    assert records["location"].tolist() == [
-        "Boston, Massachusetts, United States",
-        "chicago metropolitan area, United States",
-        "United States",
-    ]
-    assert records["employer"].tolist() == ["5", "6", "7"]
+    assert unpack(records["location"][1]) == Fields("", "", "chicago metropolitan area", "Illinois", "United States")
+    assert records["employer_id"].tolist() == ["5", "6", "7"]
+    assert unpack(jobs(REVELIO.replace(",state,", ",x,"))[0]["location"][0]).state == ""
 
 
 def test_files_and_profiles_without_an_id_are_one_person_each(jobs):
@@ -186,13 +184,13 @@ def test_segments_come_from_the_job_or_the_profile(jobs):
 def test_a_mapping_reads_any_other_layout(jobs):
     text = "Nr;Ort;Land;Beginn\n7.0;Köln;DE;2019\n007\u00a0;;NA;2020\n"
     with pytest.raises(
-        InputError, match=r"careers/0 has no column person_id, location, start_date.*input.columns.careers"
+        InputError, match='(?s)has no column person_id, location, start_date.*careers]\n    person_id = "Nr"'
     ):
         jobs(text)
     records, _ = jobs(
         text, columns={"careers": {"person_id": "Nr", "city": "Ort", "country": "Land", "start_date": "Beginn"}}
     )
-    assert records[["person_id", "location"]].to_numpy().tolist() == [["7", "Köln, DE"], ["007", "NA"]]
+    assert records[["person_id", "location"]].map(written).to_numpy().tolist() == [["7", "Köln, DE"], ["007", "NA"]]
 
 
 def test_years_and_months_in_columns_of_their_own(jobs):
@@ -208,7 +206,7 @@ def test_ready_made_flows(save):
     text = (
         "countrynamefrom;iso3codefrom;iso3codeto;year;n_migrations\n"
         "Namibia;NA;DEU;2019;1.234,5\nPeru;PER;01;2.020;0\nPeru;PER;Total;2020;9\nPeru;PER;;2020;1\n"
-        "Peru;PER;NA;2020;n/a\nPeru;PER;NA;soon;1\nPeru;PER;NA;2020;-1\nPeru;PER;NA;2020;few\n"
+        "Peru;PER;NA;2020;n/a\nPeru;PER;NA;soon;1\nPeru;PER;NA;2020;-2\nPeru;PER;NA;2020;few\n"
     )
     rows = read_flows([save(text)], InputSettings(max_malformed=0.4))
     assert rows.frame.iloc[:, :4].to_numpy().tolist() == [["NA", "DEU", 2019, 1234.5], ["PER", "01", 2020, 0]]
@@ -229,4 +227,7 @@ def test_region_lists(save):
 
 def test_words_for_a_missing_value_are_not_people_or_places(jobs):
     records, _ = jobs("id,city,state,country,start\nNULL,Oslo,NA,NO,2019\n\\N,NULL,New York,US,2019\n")
-    assert records[["person_id", "location"]].to_numpy().tolist() == [["", "Oslo, NO"], ["", "US"]]
+    assert records[["person_id", "location"]].map(written).to_numpy().tolist() == [
+        ["", "Oslo, NO"],
+        ["", "New York, US"],
+    ]

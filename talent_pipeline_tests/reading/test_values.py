@@ -9,10 +9,10 @@ import pytest
 from babel.numbers import format_decimal
 
 from talent_pipeline.errors import InputError
+from talent_pipeline.reading.dates import parse_times
 from talent_pipeline.reading.frames import read_frame
 from talent_pipeline.reading.numbers import parse_numbers
 from talent_pipeline.reading.settings import InputSettings
-from talent_pipeline.reading.times import parse_times
 
 NAN = float("nan")
 MOMENT = dt.datetime(2012, 4, 13, 18, tzinfo=dt.UTC).timestamp()
@@ -42,7 +42,7 @@ def test_a_doubtful_mark_is_settled_by_the_column_then_by_the_setting():
     assert numbers("1.234", "2,5") == [1234, 2.5]
     assert numbers("1.234", "0.234") == [1.234, 0.234]
     assert numbers("1.234", "7", decimal=",") == [1234, 7]
-    with pytest.raises(InputError, match=r"Column pay has numbers like 1\.234.*Set decimal"):
+    with pytest.raises(InputError, match=r"(?s)Column pay has numbers like 1\.234.*decimal ="):
         numbers("1.234", "7")
     with pytest.raises(InputError, match="both decimal points and decimal commas"):
         numbers("1.234", "1.5", "1,5")
@@ -85,7 +85,7 @@ def test_the_order_of_day_and_month():
     assert times("02/01/1970", date_order="month-first") == [31 * day]
     assert times("02.01.1970") == [day]
     assert times("01/01/1970") == [0]
-    with pytest.raises(InputError, match=r"Column time .* Set date_order"):
+    with pytest.raises(InputError, match=r"(?s)Column time .* date_order ="):
         times("02/01/1970")
     with pytest.raises(InputError, match="both day-first"):
         times("02/01/1970", "13/01/1970", "01/13/1970")

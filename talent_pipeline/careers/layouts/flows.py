@@ -1,60 +1,97 @@
-"""Ready-made flows: origin, destination, year and flow."""
+"""Ready-made flows, as statistical offices publish them: origin, destination, year and flow."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
-from talent_pipeline.careers.dates import parse_dates
+from talent_pipeline.careers.layouts.periods import partial_years, read_periods
+from talent_pipeline.careers.layouts.totals import TOTAL, only_chosen, without_totals
+from talent_pipeline.careers.layouts.wide_tables import ENDS, long_form
 from talent_pipeline.errors import InputError
-from talent_pipeline.reading.frames import Rows, plain_ids, read_frame
-from talent_pipeline.reading.numbers import is_missing
+from talent_pipeline.reading.columns import Shape
+from talent_pipeline.reading.frames import Rows, read_frame
+from talent_pipeline.reading.names import names
+from talent_pipeline.reading.rejects import summary
 from talent_pipeline.reading.settings import InputSettings
+from talent_pipeline.reading.values import is_missing
 
-# iso3codefrom, iso3codeto and n_migrations are the names in MPIDR's Scholarly Migration Database.
-NAMES = {
-    "origin": ("iso3codefrom", "origin_id", "origin_region", "origin_code", "from_region", "orig", "from", "source"),
-    "destination": (
-        *("iso3codeto", "destination_id", "destination_region", "destination_code", "to_region", "dest", "to"),
-        "target",
-    ),
-    "year": ("yr", "period", "date"),
-    "flow": ("n_migrations", "flows", "moves", "movers", "migrants", "count", "n", "value"),
-}
-_NOWHERE = ("NULL", "null", "\\N", "#N/A", "N/A", "n/a", "nan", "NaN")  # NA is Namibia
-_TOTALS = ("total", "Total", "TOTAL", "Grand Total", "Grand total", "Subtotal")
+log = logging.getLogger(__name__)
+
+NAMES = names("origin", "destination", "year", "flow")
+# Letters after a figure qualify it: 120 p is provisional. k and m are not among them.
+_FLAGS = r"(\d) ?(?:[*†]+|[bcdefiprsu]{1,3}|[(\[][a-zA-Z]{1,3}[)\]])$"
+_SUPPRESSED = r"(?i)[:.*x-]+ ?[a-z]{0,3}|[(\[]?[a-z]\.?[a-z]?\.?[)\]]?|[<≤]=? ?\d+|-1|suppressed|confidential|\[low\]"
 
 
 def read_flows(paths: Sequence[Path], settings: InputSettings) -> Rows:
-    """The usable rows: origin and destination as text, year as int, flow as a float of 0 or more, file and line.
+    """The usable rows, each person counted once. Rows from a region to itself, zeros and repeated pairs are kept.
 
-    Rows from a region to itself, zeros and repeated pairs are kept.
+    The frame has origin and destination as text, year, flow (a float of 0 or more), file, line, `period` (a number
+    for each year or part of one), and `unfinished`, which marks a last year that the table covers only in part.
     """
-    rows = read_frame(paths, settings, NAMES, required=tuple(NAMES))
-    ends = {name: plain_ids(rows.frame[name]) for name in ("origin", "destination")}
-    text = rows.frame.assign(**{name: ids.mask(ids.isin(_NOWHERE)) for name, ids in ends.items()})
-    rows = replace(rows, frame=text)
-    year, flow = _years(text["year"], settings), rows.numbers("flow")
-    no_year, no_flow = year.isna(), flow.isna()
-    rows = rows.reject(text["origin"].isin(_TOTALS) | text["destination"].isin(_TOTALS), "a total", malformed=False)
-    rows = rows.reject(text["origin"].isna() | text["destination"].isna(), "no origin or no destination", False)
-    rows = rows.reject(
-        no_flow & is_missing(text["flow"][no_flow]).reindex(text.index, fill_value=False), "no flow", False
-    )
-    rows = rows.reject(no_year, "the year is missing, or is not one year")
-    rows = rows.reject(no_flow, "the flow is not a number")
-    rows = rows.reject(flow < 0, "the flow is negative")
+    rows = long_form(read_frame(paths, settings, NAMES, others=True), Shape(NAMES).in_folder("flows", settings))
+    rows = only_chosen(rows).with_ids(*ENDS, countries=True)
+    # Under other names, so that none is taken for a column of ours.
+    others = {name: name + " " * (name in ("period", "month", "so_far")) for name in rows.frame if name not in NAMES}
+    rows = _with_numbers(replace(rows, frame=rows.frame.rename(columns=others)))
+    rows = without_totals(_with_one_spelling(rows), list(others.values())) if len(rows.frame) else rows
     if rows.frame.empty:
-        raise InputError(f"{rows.readings[0][0].name} has no row with an origin, a destination, a year and a flow.")
-    return replace(rows, frame=rows.frame.assign(year=year[rows.frame.index].astype("int64"), flow=flow))
+        raise InputError(
+            f"{rows.readings[0][0].name} has no row with an origin, a destination, a year and a flow. "
+            + summary(rows.left_out)
+        )
+    first, last = partial_years(rows.frame)
+    if first:
+        log.warning("raw/flows covers only the end of %s, so that year is left out.", first)
+        rows = rows.reject(rows.frame["year"] == first, "only the end of this year is covered", malformed=False)
+    frame = rows.frame[[*NAMES, "period"]].astype({"year": "int64"})
+    return replace(rows, frame=frame.assign(unfinished=frame["year"] == last, **rows.origin))
 
 
-def _years(text: pd.Series, settings: InputSettings) -> pd.Series:
-    codes, distinct = pd.factorize(text)
-    # A spreadsheet may have formatted the year as a number, 2,019. Only the year matters, so either date order will do.
-    plain = pd.Series(distinct).str.replace(r"^([12])[,. '](\d{3})$", r"\1\2", regex=True)
-    dates = parse_dates(plain, settings.model_copy(update={"date_order": "day-first"}), "year")
-    years = (dates["month"] // 12).to_numpy(float, na_value=np.nan)
-    return pd.Series(np.append(years, np.nan)[codes], index=text.index)
+def _with_numbers(rows: Rows) -> Rows:
+    text = rows.frame
+    periods, flow = read_periods(text["year"], rows.settings), rows.numbers("flow")
+    if (odd := flow.isna()).any():
+        figures = text["flow"].mask(odd, text["flow"][odd].str.replace(_FLAGS, r"\1", regex=True))
+        flow = replace(rows, frame=text.assign(flow=figures)).numbers("flow")
+    unread, undated = text["flow"][~(flow >= 0)], text["year"][periods["year"].isna()]
+    absent = text.index.isin(unread.index[is_missing(unread) | unread.str.fullmatch(_SUPPRESSED)])
+    summed = text.index.isin(undated.index[undated.str.fullmatch(TOTAL)])
+    period = periods["year"] * 13 + periods["month"].fillna(12)
+    rows = replace(rows, frame=text.assign(**periods, period=period, flow=flow))
+    for mask, reason, malformed in (
+        (summed, "a total", False),
+        (text[ENDS].isna().any(axis="columns"), "no origin or no destination", False),
+        (absent, "no flow", False),
+        (period.isna(), "the year is missing, or is not one year", True),
+        (flow.isna(), "the flow is not a number", True),
+        (flow < 0, "the flow is negative", True),
+    ):
+        rows = rows.reject(pd.Series(mask, text.index), reason, malformed)
+    return rows
+
+
+def _with_one_spelling(rows: Rows) -> Rows:
+    """06 and 6 are one region, and so are Kent and KENT, unless one table has both in the same column and year."""
+    frame = rows.frame
+    ids = pd.Series(pd.concat([frame[side].drop_duplicates() for side in ENDS]).unique())
+    plain = ids.str.casefold().str.replace(r"^0+(\d+)$", r"\1", regex=True).set_axis(ids)
+    if (plain := plain[plain.duplicated(keep=False)]).empty:
+        return rows
+    apart: set[str] = set()
+    for side in ENDS:
+        used = frame[[side, "year"]].assign(file=rows.origin["file"])[frame[side].isin(plain.index)].drop_duplicates()
+        used = used.assign(**{side: used[side].map(plain)})
+        apart |= set(used[side][used.duplicated()])
+    spelling = {}
+    for name, same in plain.groupby(plain):
+        if name in apart:
+            log.warning("Regions %s are listed side by side, and so are kept apart.", " and ".join(same.index))
+        else:
+            spelling |= dict.fromkeys(same.index, max(same.index, key=len))
+    if spelling:
+        log.info("Ids that differ only in leading zeros or letter case are one region, such as %s.", min(spelling))
+    return replace(rows, frame=frame.assign(**{side: frame[side].map(spelling).fillna(frame[side]) for side in ENDS}))

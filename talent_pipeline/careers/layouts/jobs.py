@@ -1,61 +1,37 @@
 """Career records in any known layout, as one table of jobs with text columns."""
 
-from collections.abc import Sequence
+import logging
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import duckdb
 
-from talent_pipeline.careers.layouts.profiles import NESTED, Profiles
-from talent_pipeline.errors import InputError
+from talent_pipeline.careers.layouts.deliveries import refuse_mixed_files
+from talent_pipeline.careers.layouts.profiles import ENDS, FLAGS, PLACES, SIGNS, STARTS, Profiles
+from talent_pipeline.careers.layouts.vendors import PLAIN, layout_with
+from talent_pipeline.errors import InputError, ask
 from talent_pipeline.lake.engine import literal
-from talent_pipeline.reading.columns import Shape, key
+from talent_pipeline.places.fields import location_sql
+from talent_pipeline.reading import rejects
+from talent_pipeline.reading.columns import Record, Shape, key
 from talent_pipeline.reading.files import open_files
-from talent_pipeline.reading.scan import Loaded, load
+from talent_pipeline.reading.names import lookalikes, names
+from talent_pipeline.reading.records import RecordTable, open_records
+from talent_pipeline.reading.samples import sample
+from talent_pipeline.reading.scan import Loaded, Part, load
 from talent_pipeline.reading.settings import InputSettings
 from talent_pipeline.reading.source import Selection, Source
+from talent_pipeline.reading.values import LOST_DIGITS, id_sql, lost_digits_sql, value_sql
 
-COLUMNS = ("person_id", "location", "start_date", "end_date", "employer", "title", "weight")
-NAMES = {
-    "person_id": (
-        *("user_id", "member_id", "employee_id", "profile_id", "candidate_id", "researcher_id", "author_id", "orcid"),
-        *("orcid_id", "worker_id", "staff_id", "emp_id", "employee_number", "person", "user", "employee", "id"),
-    ),
-    "location": ("job_location", "work_location", "location_name", "place"),
-    "city": ("town", "locality", "job_city", "work_city", "location_city"),
-    "state": ("province", "state_province", "state_code", "location_state", "location_region", "region"),
-    "country": ("country_code", "country_name", "job_country", "work_country", "location_country"),
-    "metro_area": ("metro", "msa"),
-    "location_raw": (),
-    "start_date": (
-        *("started_on", "date_from", "job_start_date", "job_start", "start", "from_date", "date_start", "date_started"),
-        *("started", "starts_at", "begin_date", "begin", "valid_from", "start_year", "from_year", "from", "year"),
-    ),
-    "end_date": (
-        *("finished_on", "date_to", "job_end_date", "job_end", "end", "to_date", "date_end", "date_ended", "ended"),
-        *("ends_at", "finish_date", "ended_on", "valid_to", "until", "end_year", "to_year", "to"),
-    ),
-    "start_month": ("date_from_month",),
-    "end_month": ("date_to_month",),
-    "employer": (
-        *("company_name", "company", "employer_name", "organization", "organisation", "organization_name"),
-        *("institution", "company_cleaned", "company_raw", "company_id", "employer_id"),
-    ),
-    "rcid": (),
-    "title": ("job_title", "position_title", "title_name", "title_raw", "jobtitle_raw", "role_title", "position"),
-    "weight": ("sample_weight", "sampling_weight"),
-    "deleted": ("is_deleted",),
-}
-PLAIN = "one row per job"
-# Each other layout's name, and the columns that tell it.
-LAYOUTS = {
-    "LinkedIn export": ("Company Name", "Started On", "Finished On"),
-    "Revelio": ("user_id", "rcid", "startdate"),
-    "Coresignal": ("member_id", "date_from"),
-}
-# How databases, R, pandas and Revelio write a missing value. Taken as an id, it would make strangers one person.
-_NO_VALUE = ("NULL", "null", "\\N", "NA", "N/A", "n/a", "#N/A", "nan", "NaN", "None", "empty", "-")
-_PLACES = ("location", "city", "state", "country", "metro_area", "location_raw")
+log = logging.getLogger(__name__)
+
+_AS_THEY_ARE = ("employer", "employer_id", "title", "employment_type", "remote", "weight")
+COLUMNS = ("person_id", "location", "start_date", "end_date", *_AS_THEY_ARE)
+NAMES = names("person_id", *PLACES, *STARTS, *ENDS, "dates", *_AS_THEY_ARE, *FLAGS, "jobs")
+_DATE_LIKE = re.compile(r"\b(19|20)\d\d(\b|\d\d)|\d[-/.]\d+[-/.]\d|[A-Za-z]{3}-\d\d")
+_RANGE = r"^(.*?[0-9].*?)(?: (?:-|to|bis|until) | ?[–—~] ?|(?:-)([A-Za-z]|[0-9]{4}|[0-9][0-9]?[/.][0-9]{4}|$))(.*)$"
 
 
 def load_jobs(
@@ -64,108 +40,200 @@ def load_jobs(
     settings: InputSettings,
     scratch: Path,
     segments: Sequence[str] = (),
-    as_written: bool = False,
 ) -> Loaded:
-    """Scans the files once, and makes the view `records`: `record` (file order), `COLUMNS`, and `segment_0` onward.
+    """Scans one delivery, and makes the view `records`: `record` (file order), `COLUMNS`, and `segment_0` onward.
 
-    Values are trimmed text, and NULL where empty. `scratch` is a private folder that outlives the result.
-    Unless `as_written`, a bare town in `location` is joined with the row's country.
+    Values are trimmed text, and NULL where there is none. `scratch` is a private folder that outlives the result.
     """
-    shape = job_shape(settings, segments)
-    selections = [_select(source, shape, as_written) for source in open_files(paths, shape, settings, scratch)]
-    for index, segment in enumerate(segments):
-        if not any(f"segment_{index}" in selection.expressions for selection in selections):
-            source = selections[0].source
-            raise InputError(f"{shape.missing(source.name, source.columns, [segment])} It is listed as a segment.")
-    columns = (*COLUMNS, *(f"segment_{index}" for index in range(len(segments))))
-    return load(con, "records", selections, columns, settings, scratch)
-
-
-def job_shape(settings: InputSettings, segments: Sequence[str] = ()) -> Shape:
-    """The columns of a career file, with the user's mapping and segments."""
-    shape = Shape(NAMES, ("start_date",), nested=NESTED, archive_member="Positions.csv").in_folder("careers", settings)
+    shape = Shape(NAMES, archive_member="Positions.csv").in_folder("careers", settings)
     # A segment may be a column that has another use too, under the file's name for it or under ours.
     own = {f"segment_{i}": (name, *shape.keys.get(name.lower(), ())) for i, name in enumerate(segments)}
-    shape = replace(shape, extra=own)
-    return replace(shape, unnest=Profiles(shape).unnest)
+    shape = replace(shape, extra=own, nested=(*shape.keys.get("jobs", ()), *map(key, SIGNS)))
+    profiles = Profiles(shape)
+    shape = replace(shape, unnest=profiles.unnest)
+    sources = [
+        table
+        for source in open_files(paths, shape, settings, scratch)
+        for table in _with_cells_unnested(con, source, shape, settings, scratch)
+    ]
+    selections = [_select(source, shape, profiles, settings) for source in sources]
+    if not any(selection.expressions for selection in selections):
+        cause = rejects.summary(rejects.combine(Part(sources[0], 0, 0, None).unread))
+        raise ask(
+            f"{sources[0].name} holds no jobs. {cause}", "input.columns.careers", 'jobs = "the key of their list"'
+        )
+    taken = {name for selection in selections for name in selection.source.taken} | {"jobs"}
+    for name in [name for name, theirs in shape.mapped.items() if theirs] + list(own):
+        if name not in taken:
+            first = selections[0].source
+            error = shape.missing(first.name, [*first.taken.values(), *first.unused], [own.get(name, [name])[0]])
+            raise InputError(f"{error} It is listed as a segment.") if name in own else error
+    loaded = load(con, "records", selections, (*COLUMNS, *own), settings, scratch)
+    _mention_absent_columns(loaded)
+    refuse_mixed_files(lambda select: con.sql(select).df(), loaded)
+    return loaded
 
 
-def layout_of(source: Source) -> str:
-    """The name of a table's layout."""
-    keys = set(map(key, source.columns))
-    known = (name for name, columns in LAYOUTS.items() if keys.issuperset(map(key, columns)))
-    return source.layout or next(known, PLAIN)
+def _with_cells_unnested(
+    con: duckdb.DuckDBPyConnection, source: Source, shape: Shape, settings: InputSettings, scratch: Path
+) -> list[Source]:
+    """A table of people with a list of jobs in a cell is read as the profiles that it stands for."""
+    at = None if source.layout else shape.match(source.columns).get("jobs")
+    if at is None or not any(re.match(r"\[\s*\{", cell) for cell in sample(source, [at])[0]):
+        return [source]
+    cells = {f"c{position}": source.text(position, "spaces") for position in range(len(source.columns))}
+    table = load(con, "cells", [Selection(source, cells)], list(cells), settings, scratch)
+    lines = table.locate(con.sql("SELECT record FROM cells ORDER BY record").fetchnumpy()["record"])["line"].tolist()
+
+    def records() -> Iterator[Record]:
+        rows = con.execute("SELECT * EXCLUDE record FROM cells ORDER BY record")
+        while batch := rows.fetchmany(1_000):
+            for row in batch:
+                record = dict(zip(source.columns, row, strict=True))
+                yield record | {source.columns[at]: row[at] if str(row[at]).startswith("[") else []}
+
+    profiles = RecordTable(scratch)
+    open_records(source.name, zip(lines, records(), strict=True), "a list of jobs in a cell", shape, profiles)
+    for file, line, reason, malformed in table.all_rejects().itertuples(index=False):
+        (profiles.malformed if malformed else profiles.skipped).append((file, line, reason))
+    con.execute("DROP VIEW cells; DROP TABLE cells_scan")
+    return profiles.finish()
 
 
-def _select(source: Source, shape: Shape, as_written: bool) -> Selection:
+def _select(source: Source, shape: Shape, profiles: Profiles, settings: InputSettings) -> Selection:
     if not source.columns:
         return Selection(source, {})
-    layout, found = layout_of(source), shape.match(source.columns)
-    missing = ["person_id"] * ("person_id" not in found and layout != "LinkedIn export")
-    missing += ["location"] * found.keys().isdisjoint(_PLACES) + ["start_date"] * ("start_date" not in found)
+    nested, layout = bool(source.layout), PLAIN
+    if nested:
+        found = {name: position for position, name in enumerate(source.columns)}
+        taken = {name: profiles.taken[name] for name in found if name in profiles.taken}
+        stems = {theirs.partition(".")[0] for theirs in taken.values()}
+        unused = [name for name in profiles.samples if name not in stems]
+    else:
+        layout = layout_with(source.columns, PLAIN)
+        found = _one_of_each(shape.in_layout(layout.names, layout.ignores).require(source.name, source.columns))
+        taken = {name: source.columns[position] for name, position in found.items()}
+        unused = [name for position, name in enumerate(source.columns) if name and position not in found.values()]
+    missing = ["person_id"] * ("person_id" not in found and not layout.one_person)
+    missing += ["location"] * found.keys().isdisjoint((*PLACES, "employer", "employer_id"))
+    missing += ["start_date"] * found.keys().isdisjoint((*STARTS, "dates"))
     if missing:
-        raise shape.missing(source.name, source.columns, missing)
-    text = {name: _text(source, name, at) for name, at in shape.require(source.name, source.columns).items()}
+        raise shape.missing(source.name, list(profiles.samples) if nested else source.columns, missing)
+    source = replace(source, layout=source.layout or layout.name, taken=taken, unused=tuple(unused))
+    _question_dates(source, shape, profiles.samples if nested else None)
 
-    if "metro_area" in text or "rcid" in text:  # Revelio
-        text |= {name: f"nullif({text[name]}, 'empty')" for name in ("country", "location", "employer") if name in text}
-        if "state" in text and key(source.columns[found["state"]]) == "region":  # there, a part of the world
-            del text["state"]
-    # In a vendor's layout, a country beside `location` can be where the person lives now.
-    text["location"] = _location(text, qualify=layout == PLAIN and not as_written)
-    if "rcid" in text:
-        text["employer"] = f"coalesce({text['rcid']}, {text.get('employer', 'NULL')})"
-    for side in ("start", "end"):
-        if f"{side}_month" in text and f"{side}_date" in text and "year" in key(source.columns[found[f"{side}_date"]]):
-            year = text[f"{side}_date"]
-            text[f"{side}_date"] = f"coalesce({year} || '-' || {text[f'{side}_month']}, {year})"
-
+    text = {name: _text(source, name, position) for name, position in found.items()}
+    expressions = {name: sql for name, sql in text.items() if name in _AS_THEY_ARE or name in shape.extra}
+    expressions |= _dates(text) | _place(text)
+    file = "file" if nested else literal(source.name)
     if "person_id" not in text:  # the file is one person
-        anything = ", ".join(text[name] for name in COLUMNS if name in text)
-        text["person_id"] = f"CASE WHEN coalesce({anything}) IS NOT NULL THEN {literal(source.name)} END"
-    elif source.layout:  # a profile without an id is one person
-        text["person_id"] = f"coalesce({text['person_id']}, file || '#' || CAST(line AS VARCHAR))"
-    expressions = {name: sql for name, sql in text.items() if name in COLUMNS or name in shape.extra}
-    if "deleted" in text:
-        expressions["left_out"] = (
-            f"CASE WHEN lower({text['deleted']}) IN ('1', '1.0', 'true', 't', 'yes') THEN 'marked as deleted' END"
+        person = f"CASE WHEN coalesce({', '.join(expressions.values())}) IS NOT NULL THEN {file} END"
+    else:
+        person = text["person_id"]
+        if settings.person_ids in ("per-file", "per-folder"):
+            owner = file if settings.person_ids == "per-file" else f"regexp_replace({file}, '/[^/]*$', '')"
+            person = f"{owner} || '#' || {person}"
+        if nested:  # a profile without an id is one person
+            person = f"coalesce({person}, file || '#' || CAST(line AS VARCHAR))"
+    reasons = [
+        f"WHEN lower({text[flag]}) IN ({', '.join(map(literal, values))}) THEN {literal(reason)}"
+        for flag, (values, reason) in FLAGS.items()
+        if flag in text
+    ]
+    if "person_id" in found:
+        reasons.append(f"WHEN {lost_digits_sql(source.fields[found['person_id']])} THEN {literal(LOST_DIGITS)}")
+    left_out = {"left_out": f"CASE {' '.join(reasons)} END"} if reasons else {}
+    return Selection(source, expressions | {"person_id": person} | left_out)
+
+
+def _one_of_each(found: dict[str, int]) -> dict[str, int]:
+    """A table's best column for the start, and for the end. A month goes with either."""
+    found.pop("jobs", None)
+    for date, year, _, employment in (STARTS, ENDS):
+        for name in [name for name in (date, year, "dates", employment) if name in found][1:]:
+            if name != "dates" or date == "start_date":
+                del found[name]
+    return found
+
+
+def _question_dates(source: Source, shape: Shape, samples: Mapping[str, list[str]] | None) -> None:
+    """Stops where a column that is not used may hold the jobs' ends, or their starts beside a date of hire."""
+
+    def holds_dates(name: str, day_numbers: bool = False) -> bool:
+        values = samples[name] if samples is not None else sample(source, [source.columns.index(name)])[0]
+        return any(_DATE_LIKE.search(v[:30]) or (day_numbers and re.fullmatch(r"[2-4]\d{4}", v)) for v in values)
+
+    if "hire_date" in source.taken and source.taken.keys().isdisjoint(STARTS[:2]) and "hire_date" not in shape.mapped:
+        others = [name for name in source.unused if re.search("(?i)date|since|from|start", name)]
+        if others := [name for name in others if not re.search("(?i)birth", name) and holds_dates(name)]:
+            raise ask(
+                f"{source.name}: a job could start on {source.taken['hire_date']} or on {others[0]}.",
+                "input.columns.careers",
+                f'start_date = "{others[0]}"  # or "{source.taken["hire_date"]}"',
+            )
+    endless = source.taken.keys().isdisjoint((*ENDS, "dates")) and shape.mapped.get("end_date") != ""
+    if endless and (ends := [name for name in lookalikes("end_date", source.unused) if holds_dates(name, True)]):
+        raise ask(
+            f"{source.name} has no column end_date, but {ends[0]} may be one.",
+            "input.columns.careers",
+            f'end_date = "{ends[0]}"  # or "" if the jobs have no end dates',
         )
-    return Selection(source, expressions)
+
+
+def _mention_absent_columns(loaded: Loaded) -> None:
+    """Warns where an unused column looks like an optional one that no file has."""
+    effects = {
+        "end_date": "each job lasts until the next one starts",
+        "title": "side roles, such as board seats, count as jobs",
+        "employer": "employers are not told apart",
+        "location": "the jobs have no place",
+    }
+    unused = dict.fromkeys(name for part in loaded.parts for name in part.source.unused)
+    for name, effect in effects.items():
+        if name not in loaded.columns and loaded.settings.columns.get("careers", {}).get(name) != "":
+            if alike := lookalikes(name, unused):
+                log.warning(
+                    'The careers have no %s column, so %s. If it is "%s", set %s = "%s" under [input.columns.careers].',
+                    *(name, effect, alike[0], name, alike[0]),
+                )
+            else:
+                log.info("The careers have no %s column, so %s.", name, effect)
 
 
 def _text(source: Source, name: str, position: int) -> str:
     cell = source.fields[position]
-    absent = f"WHEN strlen({cell}) <= 5 AND {cell} IN ({', '.join(map(literal, _NO_VALUE))}) THEN NULL"
-    if name == "person_id" and position not in source.typed:  # an id that was saved as a float, 7.0, is the id 7
-        whole = f"ends_with({cell}, '.0') AND regexp_matches({cell}, '^[0-9]+[.]0$')"
-        return f"CASE {absent} WHEN {whole} THEN replace({cell}, '.0', '') ELSE {source.text(position)} END"
-    if name in ("city", "state", "metro_area", "location_raw", "rcid"):
-        return f"CASE {absent} ELSE {source.text(position, 'spaces')} END"
     if name.startswith("segment_"):
         return f"nfc_normalize({source.text(position)})"
-    return source.text(position, "start" if name.endswith("_date") else "spaces")
+    if name.endswith("_date") or name == "weight":  # their distinct values are read later
+        return source.text(position, "start")
+    if name.endswith(("_id", "_year", "_month")):
+        return cell if position in source.typed else id_sql(cell, source.text(position))
+    return value_sql(cell, source.text(position, "spaces"), countries=name in ("location", "country"))
 
 
-def _location(text: dict[str, str], qualify: bool) -> str:
-    """The most exact place that a row gives."""
+def _dates(text: dict[str, str]) -> dict[str, str]:
+    """The start and the end, each from a date, a year with a month, or its half of `Jan 2011 - Feb 2016`."""
+    dates = {}
+    for (date, year, month, employment), half in ((STARTS, r"\1"), (ENDS, r"\2\3")):
+        choices = [text[name] for name in (date, year) if name in text]
+        if month in text:
+            joined = f"{_first(choices)} || '-' || {text[month]}" if choices else text[month]
+            choices = [f"CASE WHEN strlen({_first(choices)}) = 4 THEN {joined} END" if choices else joined, *choices]
+        if "dates" in text:
+            part = f"nullif(trim(regexp_replace({text['dates']}, '{_RANGE}', '{half}')), '')"
+            alone = " AND ".join(f"{text[name]} IS NULL" for name in STARTS[:2] if name in text) or "true"
+            choices.append(f"CASE WHEN {alone} AND regexp_matches({text['dates']}, '[0-9]{{4}}') THEN {part} END")
+        if choices := choices + ([text[employment]] if employment in text else []):
+            dates[date] = _first(choices)
+    return dates
 
-    def joined(*names: str) -> str:
-        return f"concat_ws(', ', {', '.join(text[name] for name in names if name in text)})"
 
-    choices = [text["location"]] if "location" in text else []
-    if choices and qualify and "country" in text:  # Birmingham alone is in England
-        choices = [
-            f"CASE WHEN NOT contains({choices[0]}, ',') THEN {joined('location', 'country')} ELSE {choices[0]} END"
-        ]
-    if "city" in text:
-        choices.append(f"CASE WHEN {text['city']} IS NOT NULL THEN {joined('city', 'state', 'country')} END")
-    if "metro_area" in text:
-        metro = f"lower({text['metro_area']}) NOT LIKE '%nonmetropolitan%'"
-        choices.append(f"CASE WHEN {metro} THEN {joined('metro_area', 'country')} END")
-    if "location_raw" in text:
-        choices.append(text["location_raw"])
-    if not choices:
-        return f"nullif({joined('state', 'country')}, '')"
-    if "country" in text and ("location" not in text or "city" in text):
-        choices.append(text["country"])  # without the state: "New York, United States" would be taken for the city
+def _place(text: dict[str, str]) -> dict[str, str]:
+    fields = {name.removesuffix("_area"): text[name] for name in PLACES[2:] if name in text}
+    if written := [text[name] for name in PLACES[:2] if name in text]:
+        fields["location"] = _first(written)
+    return {"location": location_sql(fields)} if fields else {}
+
+
+def _first(choices: list[str]) -> str:
     return choices[0] if len(choices) == 1 else f"coalesce({', '.join(choices)})"

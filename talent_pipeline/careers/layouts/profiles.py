@@ -1,92 +1,152 @@
-"""Nested profiles to rows of jobs: People Data Labs, Coresignal, JSON Resume, ORCID, and others of their kind."""
+"""Nested profiles to rows of jobs, by the layouts in `vendors`."""
 
-from collections.abc import Iterator
-from functools import cache
+import ast
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cache, lru_cache
 from typing import Any
 
+from pydantic_core import from_json
+
+from talent_pipeline.careers.layouts.vendors import LAYOUTS, PROFILES, Layout, layout_with
 from talent_pipeline.reading.columns import Record, Shape, key
 from talent_pipeline.reading.records import LeftOut, Unreadable
 
-JOB_LISTS = ("experience", "member_experience_collection", "work", "experiences", "positions", "jobs")
-_ORCID_KEYS = ("orcid-identifier", "activities-summary", "employments", "affiliation-group", "put-code")
-_PROFILE_KEYS = ("basics", "education", "full_name", "linkedin_url")
-NESTED = (*JOB_LISTS, *_ORCID_KEYS, "basics")
+PLACES = ("location", "location_raw", "city", "metro_area", "state", "country")
+STARTS = ("start_date", "start_year", "start_month", "hire_date")
+ENDS = ("end_date", "end_year", "end_month", "exit_date")
+# For each flag of a job or a whole profile, the values that leave it out, and why.
+FLAGS = {
+    "deleted": (("1", "1.0", "true", "t", "yes"), "marked as deleted"),
+    "is_parent": (("0", "0.0", "false", "f", "no"), "marked as a copy of another profile"),
+}
+SIGNS = [sign for layout in LAYOUTS if layout.jobs for sign in layout.signs if " " not in sign]
+
+_ENVELOPES = ("data", "profile", "person", "result")
+_ERRORS = ("error", "errors", "error-code", "error_code", "errorCode")
+_ROLE_LISTS = ("positions", "roles", "profile_positions", "subComponents")
+_PROFILE_IDS = ("public_identifier", "linkedin_id", "linkedin_url", "profile_url")
+_PROFILE_KEYS = ("education", "educations", "skills", "headline", *_PROFILE_IDS)
+_SAMPLED_JOBS = 500
+_SHAPES = 4_096  # distinct sets of keys to remember
 
 
-class Profiles:
-    """Turns records into rows that hold only the columns of `shape`.
+class Picker:
+    """Takes the columns of a shape from a record. A key inside another is `outer.inner`.
 
-    A job's keys are matched like column names, with `company.name` for a key inside another. So nothing under
-    `company.location`, which is the headquarters, is ever taken for the place of the job.
+    So nothing under `company.location`, which is the headquarters, is ever taken for the place of the job.
     """
 
-    def __init__(self, shape: Shape) -> None:
-        self.shape = shape
-        wanted = {k for keys in shape.keys.values() for k in keys}
-        self._leads_on = cache(lambda name: any(k.startswith(key(name)) for k in wanted))
-        self._match = cache(lambda names: [(self._column(n), at) for n, at in shape.match(names).items()])
-        self._id_rank = cache(lambda name: (*shape.keys["person_id"], key(name)).index(key(name)))
+    def __init__(self, shape: Shape, taken: dict[str, str]) -> None:
+        starts = {k[:length] for keys in shape.keys.values() for k in keys for length in range(len(k) + 1)}
 
-    def unnest(self, record: Record) -> tuple[str, list[Record]]:
-        """A record's layout and its jobs. A record that is not a profile is one job."""
-        if isinstance(record.get("data"), dict):  # an API response
-            record = record["data"]
-        if any(name in record for name in _ORCID_KEYS):
-            return "ORCID", self._rows(_orcid_id(record), {}, list(_orcid_jobs(record)))
-        name = next((name for name in JOB_LISTS if isinstance(record.get(name), list | dict)), None)
-        if name is None:
-            is_profile = any(name in record for name in (*JOB_LISTS, *_PROFILE_KEYS))
-            if is_profile and "start_date" not in self.shape.match(list(record)):
-                raise LeftOut("the profile has no jobs")
-            return "", [record]
-        if _is_set(record.get("deleted")) or _is_set(record.get("is_deleted")):
-            raise LeftOut("marked as deleted")
-        jobs = _listed(record[name])
-        if not all(isinstance(job, dict) for job in jobs):
-            raise Unreadable("the profile's jobs are not records")
-        if name == "work":
-            jobs = [{"employer": job.get("name") or job.get("company"), **job} for job in jobs]
-            return "JSON Resume", self._rows(_get(record, "basics", "email"), record, jobs)
-        ids = len(self.shape.keys["person_id"])
-        id_key = min(record, key=self._id_rank)
-        person = record[id_key] if self._id_rank(id_key) < ids else None
-        if jobs and "location_names" in jobs[0]:
-            jobs = [{**job, "location": (_listed(job.get("location_names")) or [None])[0]} for job in jobs]
-            return "People Data Labs", self._rows(person, record, jobs)
-        layout = "Coresignal" if jobs and "date_from" in jobs[0] else "profiles with a list of jobs"
-        return layout, self._rows(person, record, jobs)
+        @lru_cache(_SHAPES)
+        def match(names: tuple[str, ...]) -> list[tuple[str, str]]:
+            found = [(name, names[position]) for name, position in shape.match(names).items()]
+            taken.update({name: theirs for name, theirs in found if name not in taken})
+            return found
 
-    def _rows(self, person: Any, profile: Record, jobs: list[Record]) -> list[Record]:
-        if not jobs:
-            raise LeftOut("the profile has no jobs")
-        person_id = self._column("person_id")
-        empty = dict.fromkeys((person_id, self._column("location"), self._column("start_date")))
-        if self.shape.extra:  # a segment, such as the industry, may be given for the person and not for the job
-            segments = set(map(self._column, self.shape.extra))
-            empty |= {name: value for name, value in self._pick(profile).items() if name in segments}
-        rows = [empty | self._pick({k: v for k, v in job.items() if k != "id"}) for job in jobs]
-        return rows if person is None else [row | {person_id: person} for row in rows]
+        self._match = match
+        self._wanted = lru_cache(_SHAPES)(lambda prefix, names: [n for n in names if key(prefix + n) in starts])
 
-    def _column(self, name: str) -> str:
-        return self.shape.mapped.get(name, name)
-
-    def _pick(self, record: Record) -> Record:
+    def __call__(self, record: Record) -> Record:
         flat = self._flatten(record, "", {})
-        values = list(flat.values())
-        return {name: values[at] for name, at in self._match(tuple(flat))}
+        return {name: flat[theirs] for name, theirs in self._match(tuple(flat))}
 
     def _flatten(self, record: Record, prefix: str, flat: Record) -> Record:
-        for name, value in record.items():
-            if self._leads_on(prefix + name):
-                if isinstance(value, dict):
-                    self._flatten(value, f"{prefix}{name}.", flat)
-                elif value is not None:
-                    flat[prefix + name] = (value or [None])[0] if isinstance(value, list) else value
+        for name in self._wanted(prefix, tuple(record)):
+            value = record[name] if isinstance(record[name], str) else _plain(record[name])
+            if isinstance(value, dict):
+                self._flatten(value, f"{prefix}{name}.", flat)
+            elif value is not None and value != "":
+                flat[prefix + name] = value
         return flat
 
 
-def _is_set(flag: Any) -> bool:
-    return str(flag).lower() in ("1", "true")
+class Profiles:
+    """Turns records into rows that hold the columns of `shape`, under our names.
+
+    Attributes:
+        taken: The vendor's key for each of our columns, as first met.
+        samples: Values of the first jobs, by key.
+    """
+
+    def __init__(self, shape: Shape) -> None:
+        self.taken: dict[str, str] = {}
+        self.samples: dict[str, list[str]] = {}
+        self._sampled = 0
+        job = {name: others for name, others in shape.columns.items() if name != "jobs"}
+        person = {"person_id": (*job["person_id"], *_PROFILE_IDS), **{flag: job[flag] for flag in FLAGS}}
+        job["person_id"] = [name for name in job["person_id"] if name != "id"]  # that is the job's own
+
+        def picker(columns: Mapping[str, Any]) -> Any:
+            part = replace(shape, columns=columns)
+            return cache(lambda layout: Picker(part.in_layout(layout.names, layout.ignores), self.taken))
+
+        self._of_job, self._of_person = picker(job), picker(person)
+        self._layout = lru_cache(_SHAPES)(layout_with)
+        self._found = lru_cache(_SHAPES)(lambda names: {n: names[at] for n, at in shape.match(names).items()})
+
+    def unnest(self, record: Record) -> tuple[str, list[Record]]:
+        """A profile's layout and jobs. A record that is one job comes back as it is, and any other gives no rows."""
+        layout, found = self._layout(tuple(record), PROFILES, True), self._found(tuple(record))
+        listed = record.get(found.get("jobs", ""))
+        if isinstance(listed, str) and listed.startswith("["):
+            listed = _list_in_cell(listed)
+            record = {**record, found["jobs"]: listed}
+        is_job = any(name in found for name in (*STARTS, "dates"))
+        if layout.jobs and (not is_job or isinstance(listed, list) or "" in layout.jobs):
+            return self._rows(layout, record, _vendors_jobs(record, layout))
+        if isinstance(listed, list | dict):
+            return self._rows(PROFILES, record, _listed(listed))
+        if inner := next((record[name] for name in _ENVELOPES if isinstance(record.get(name), dict)), None):
+            return ("", [record]) if is_job else self.unnest(inner)
+        if not is_job and any(record.get(name) for name in _ERRORS):
+            raise LeftOut("an error message in place of a profile")
+        if not is_job and not listed and ("jobs" in found or any(name in record for name in _PROFILE_KEYS)):
+            raise LeftOut("the profile has no jobs")
+        return "", [record] if is_job else []
+
+    def _rows(self, layout: Layout, profile: Record, jobs: list[Any]) -> tuple[str, list[Record]]:
+        person = self._of_person(layout)(profile)
+        for flag, (values, reason) in FLAGS.items():
+            if str(person.pop(flag, None)).lower() in values:
+                raise LeftOut(reason)
+        if layout.person and "person_id" in person:
+            named = re.search(layout.person, str(person["person_id"]))
+            person["person_id"], jobs = named and named[1], jobs if named else []
+        if not jobs:
+            raise LeftOut("the profile has no jobs")
+        if not all(isinstance(job, dict) for job in jobs):
+            raise Unreadable("the profile's jobs are not records")
+        if layout is PROFILES:
+            layout = self._layout(tuple(jobs[0]), PROFILES)
+        who = {"person_id": person.pop("person_id")} if "person_id" in person else {}
+        pick, rows = self._of_job(layout), []
+        for job in jobs:  # what is left of `person` is segments, such as the industry, which a job may override
+            rows += [{"person_id": None, **person, **role, **who} for role in self._roles(job, pick)]
+        if not who and 1 < len({str(job.get("id")) for job in jobs}) < len(jobs) == len(rows):
+            rows = [row | {"person_id": job.get("id")} for row, job in zip(rows, jobs, strict=True)]  # many people's
+        return layout.name, rows
+
+    def _roles(self, job: Record, pick: Picker) -> list[Record]:
+        """The job or, if it holds dated records such as the roles at one company, those, with what the job adds."""
+        own = pick(job)
+        if (sampled := self._sampled) < _SAMPLED_JOBS:
+            self._sampled = sampled + 1
+            for name, value in job.items():
+                values = self.samples.setdefault(name, [])
+                values += [str(plain)] if (plain := _plain(value)) else []
+        dated = "start_date" in own or "start_year" in own
+        for name in [name for name in _ROLE_LISTS if name in job] if dated else job:
+            inner = [item for item in _listed(job[name]) if isinstance(item, dict) and "year" not in item]
+            roles = [role for item in inner for role in self._roles(item, pick)]
+            if any(column in role for role in roles for column in (*STARTS, "dates")):
+                shared = {column: value for column, value in own.items() if column not in (*STARTS, *ENDS, "dates")}
+                placeless = {column: value for column, value in shared.items() if column not in PLACES}
+                return [(shared if role.keys().isdisjoint(PLACES) else placeless) | role for role in roles]
+        return [own]
 
 
 def _listed(value: Any) -> list[Any]:
@@ -94,43 +154,45 @@ def _listed(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value] if value else []
 
 
-def _get(value: Any, *path: str) -> Any:
-    """The value at `path`, or None. ORCID's JSON wraps most values in {"value": ...}, and its XML does not."""
-    for name in path:
-        value = value.get(name) if isinstance(value, dict) else None
-    return value["value"] if isinstance(value, dict) and "value" in value else value
+def _plain(value: Any) -> Any:
+    """A date object as text, a wrapped value unwrapped, and a list's first item."""
+    if isinstance(value, list):
+        is_date = 1 < len(value) <= 3 and all(type(part) is int for part in value) and 1800 <= value[0] < 10_000
+        return "-".join(map(str, value)) if is_date else _plain(value[0]) if value else None
+    if not isinstance(value, dict) or "name" in value:
+        return value
+    if year := _plain(value.get("year")):
+        month = _plain(value.get("month"))
+        parts = (year, month, month and _plain(value.get("day")))
+        return "-".join(str(part).removesuffix(".0") for part in parts if part)
+    for wrapper in ("value", "text", "$date"):
+        if wrapper in value:
+            return _plain(value[wrapper])
+    return value
 
 
-def _orcid_id(record: Record) -> str | None:
-    path = _get(record, "orcid-identifier", "path") or record.get("path")
-    return str(path).strip("/").partition("/")[0] if path else None
+def _vendors_jobs(record: Record, layout: Layout) -> list[Any]:
+    for name in layout.inside:
+        record = record[name] if isinstance(record.get(name), dict) else record
+    for path in layout.jobs:
+        found = [record]
+        for step in filter(None, path.split(".")):
+            name = step.removesuffix("[0]")
+            lists = [_listed(item.get(name)) for item in found if isinstance(item, dict)]
+            found = [item for items in lists for item in (items if name == step else items[:1])]
+        if found:
+            return found
+    return []
 
 
-def _orcid_jobs(record: Record) -> Iterator[Record]:
-    """The employments of a whole record, of its activities, of its employments section, or one employment."""
-    section = _get(record, "activities-summary") or record
-    section = _get(section, "employments") or section
-    if "put-code" in record:
-        employments = [record] if "/employment/" in str(record.get("path")) else []
-    else:
-        # A group holds one job as several sources report it, with the preferred one first.
-        employments = [
-            summary
-            for group in _listed(_get(section, "affiliation-group"))
-            for holder in (_listed(_get(group, "summaries")) or [group])[:1]
-            for summary in _listed(_get(holder, "employment-summary"))[:1]
-        ]
-    for job in employments:
-        yield {
-            "employer": _get(job, "organization", "name"),
-            "title": _get(job, "role-title"),
-            "department": _get(job, "department-name"),
-            **{name: _get(job, "organization", "address", name) for name in ("city", "region", "country")},
-            "start_date": _orcid_date(_get(job, "start-date")),
-            "end_date": _orcid_date(_get(job, "end-date")),
-        }
-
-
-def _orcid_date(date: Any) -> str | None:
-    year, month, day = (_get(date, part) for part in ("year", "month", "day"))
-    return "-".join(map(str, filter(None, (year, month, month and day)))) if year else None
+def _list_in_cell(text: str) -> Any:
+    """A list written as JSON, or as pandas writes it, which is Python."""
+    try:
+        return from_json(text)
+    except ValueError:
+        text = re.sub(r"datetime\.date(?:time)?\((\d+, \d+, \d+)[^()]*\)", r"[\1]", text)
+        text = re.sub(r": (?:nan|NaT)\b", ": None", re.sub(r"Timestamp\(('[^']*')[^()]*\)", r"\1", text))
+    try:
+        return ast.literal_eval(re.sub(r"\}\n ?\{", "}, {", text))
+    except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
+        raise Unreadable("the list of jobs in the cell is cut off or is not JSON") from None

@@ -5,9 +5,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from talent_pipeline.errors import InputError
-from talent_pipeline.reading.frames import Rows, plain_ids, read_frame
-from talent_pipeline.reading.numbers import is_missing
+from talent_pipeline.reading.frames import Rows, read_frame
 from talent_pipeline.reading.settings import InputSettings
+from talent_pipeline.reading.values import clean_ids, is_missing
 
 NAMES = {
     "region_id": ("region_code", "id", "code", "geoid", "fips", "iso3", "region"),
@@ -22,7 +22,7 @@ def read_regions(paths: Sequence[Path], settings: InputSettings) -> Rows:
     """One row per region: region_id, name (else the id), country, latitude and longitude (both or neither)."""
     rows = read_frame(paths, settings, NAMES, required=("region_id",))
     rows = replace(rows, frame=rows.frame.reindex(columns=[*NAMES, "file", "line"]).astype(dict.fromkeys(NAMES, "str")))
-    text = rows.frame.assign(region_id=plain_ids(rows.frame["region_id"]))
+    text = rows.frame.assign(region_id=clean_ids(rows.frame["region_id"], countries=True))
     latitude, longitude = rows.numbers("latitude"), rows.numbers("longitude")
     placed = (latitude.abs() <= 90) & (longitude.abs() <= 180)
     frame = text.assign(

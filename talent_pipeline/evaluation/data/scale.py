@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from talent_pipeline.errors import InputError
-from talent_pipeline.reading.numbers import is_missing
+from talent_pipeline.reading.values import is_missing
 from talent_pipeline.tabular.names import listing, squash
 
 MOST_GRADES = 20

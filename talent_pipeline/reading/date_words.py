@@ -34,10 +34,12 @@ OPEN = _words(
     "目前, 迄今, 在职, 在職中, 현재, 재직중, الآن, حتى الآن, الحالي, היום, वर्तमान, ปัจจุบัน"
 )
 UNKNOWN = _words(", unknown, empty, nat, not available, unbekannt, inconnu, desconocido, 未知, 不明")
-SEASONS = _words("spring, summer, autumn, fall, winter")
+SEASONS = _words("spring, summer, autumn, fall, winter, early, mid, late")
 FILLERS = _words(
     "st, nd, rd, th, of, de, del, er, r, г, года, р, 年, 月, 日, 년, 월, 일, tháng, thg, năm, ngày, "
-    "monday, tuesday, wednesday, thursday, friday, saturday, sunday, mon, tue, wed, thu, fri, sat, sun"
+    "at, since, seit, depuis, desde, ca, circa, approx, "
+    "monday, tuesday, wednesday, thursday, friday, saturday, sunday, "
+    "mon, tue, tues, wed, thu, thur, thurs, fri, sat, sun"
 )
 
 

@@ -1,0 +1,122 @@
+"""Whether several files are the parts of one delivery, and not successive dumps or strangers with the same ids.
+
+The people who are in two files tell. In parts, their jobs differ and follow one another. In successive dumps, their
+jobs come again, some of them revised. Where ids collide, they lead two careers at once.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from talent_pipeline.errors import InputError, ask
+from talent_pipeline.reading.dates import parse_dates
+from talent_pipeline.reading.scan import Loaded
+
+SAMPLE_ROWS = 100_000
+ENOUGH_PEOPLE = 30  # or a fifth of the smaller file's: among many parts, a few people are odd by chance
+AT_ONCE = 0.6  # of the shorter career
+
+
+class Job(NamedTuple):
+    """Months count from year 0. An open job ends with the latest date of all."""
+
+    start: int
+    end: int
+    is_open: bool
+    location: str
+    employer: str
+
+
+def refuse_mixed_files(fetch: Callable[[str], pd.DataFrame], loaded: Loaded) -> None:
+    """Raises InputError unless the files can be read as one table. `fetch` runs a query on the view `records`."""
+    spans = [
+        (part.first + first, name)
+        for part in loaded.parts
+        for first, name in part.source.files or [(0, part.source.name)]
+    ]
+    if len(spans) < 2 or loaded.settings.person_ids:
+        return
+    rows = fetch(
+        "SELECT record, person_id, start_date, end_date, location, employer FROM records "
+        f"WHERE hash(person_id) % {loaded.rows // SAMPLE_ROWS + 1} = 0 AND person_id IS NOT NULL"
+    )
+    rows["file"] = np.searchsorted([first for first, _ in spans], rows["record"], side="right") - 1
+    sizes = rows.groupby("file")["person_id"].nunique()
+    shared = rows[rows.groupby("person_id")["file"].transform("nunique") > 1]
+    for (one, other), people in _careers_by_pair(shared, rows, loaded).items():
+        if len(people) >= max(2, min(ENOUGH_PEOPLE, min(sizes[one], sizes[other]) / 5)):
+            _judge(spans[one][1], spans[other][1], people, "end_date" in loaded.columns)
+
+
+def _careers_by_pair(
+    shared: pd.DataFrame, rows: pd.DataFrame, loaded: Loaded
+) -> dict[tuple[int, int], list[tuple[set[Job], set[Job]]]]:
+    """Each person's jobs in one file and in the next file that has any."""
+    pairs = defaultdict(list)
+    if len(shared):
+        months = {}
+        for name, other in (("start_date", "end_date"), ("end_date", "start_date")):
+            texts = rows[name].dropna().unique()
+            try:
+                dates = parse_dates(texts, loaded.settings, name, rows[other].dropna().unique())
+            except InputError:  # the whole column may settle what this sample does not
+                dates = parse_dates(texts, loaded.settings.model_copy(update={"date_order": "day-first"}), name)
+            months[name] = shared[name].map(dates.set_index("text")["month"].astype(float)).astype(float)
+        start, end = months.values()
+        careers: dict[str, dict[int, set[Job]]] = defaultdict(lambda: defaultdict(set))
+        latest = pd.concat([start, end]).max() + 12
+        table = shared.assign(start=start, end=end.fillna(latest), is_open=end.isna()).dropna(subset="start")
+        table = table.astype({"start": int, "end": int, "location": "str", "employer": "str"})
+        for person, file, *job in table[["person_id", "file", *Job._fields]].fillna("").itertuples(index=False):
+            careers[person][file].add(Job(*job))
+        for files in careers.values():
+            for one, other in pairwise(sorted(files)):
+                pairs[one, other].append((files[one], files[other]))
+    return pairs
+
+
+def _judge(one: str, other: str, people: list[tuple[set[Job], set[Job]]], has_ends: bool) -> None:
+    again = [(first, second) for first, second in people if _marks(first) & _marks(second)]
+    if 2 * len(again) > len(people):
+        if any(_is_revised(first, second) for first, second in again):
+            raise ask(
+                f"{one} and {other} look like two dumps of the same people: their jobs come twice, some revised. "
+                "Put each dump in a folder of its own, such as raw/careers/dump=2024-06/, or remove the older one. "
+                "If the files are rather meant to be read together, say so.",
+                "input",
+                'person_ids = "shared"',
+            )
+        return
+    starts = [[job.start for person in people for job in person[side]] for side in (0, 1)]
+    by_period = max(starts[0]) <= min(starts[1]) or max(starts[1]) <= min(starts[0])
+    # Without ends every career runs to today, so there must also be nothing else that the two have in common.
+    at_once = [_overlap(a, b) > AT_ONCE and (has_ends or not _whereabouts(a) & _whereabouts(b)) for a, b in people]
+    if not by_period and 2 * sum(at_once) > len(people):
+        raise ask(
+            f"{one} and {other} use the same ids for what look like different people: most of those ids have other "
+            "jobs in each file at the same time.",
+            "input",
+            'person_ids = "per-file"  # or "per-folder", or "shared" if they are the same people',
+        )
+
+
+def _marks(jobs: set[Job]) -> set[tuple[int, str]]:
+    """What stays the same in a revised job: its start, with its place or its employer."""
+    return {(job.start, text) for job in jobs for text in (job.location, job.employer) if text}
+
+
+def _is_revised(first: set[Job], second: set[Job]) -> bool:
+    return bool(first - second and second - first)
+
+
+def _whereabouts(jobs: set[Job]) -> set[str]:
+    return {text for _, text in _marks(jobs)}
+
+
+def _overlap(first: set[Job], second: set[Job]) -> float:
+    one, other = ({month for job in jobs for month in range(job.start, job.end)} for jobs in (first, second))
+    return len(one & other) / max(min(len(one), len(other)), 1)

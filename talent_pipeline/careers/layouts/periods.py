@@ -1,0 +1,75 @@
+"""The periods of a statistical table: calendar years, fiscal years, and parts of years."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from talent_pipeline.reading.date_forms import full_year
+from talent_pipeline.reading.dates import parse_dates
+from talent_pipeline.reading.settings import InputSettings
+
+_SO_FAR = r"(?i)\bytd\b|to date|\b(?:jan\w*|q1) ?(?:[-–]|to) ?(?!dec|q4)[a-z]\w+"
+_TWO_YEARS = r"^(\d{4}|\d\d) ?[-/–_] ?(\d{4}|\d\d)$"
+
+
+def read_periods(text: pd.Series, settings: InputSettings) -> pd.DataFrame:
+    """Each text's `year`, NaN if it has none, and its `month` from 0, which is NaN for a whole year.
+
+    A fiscal year, as in 2018-19 or 1819, is dated by its first year. `so_far` marks the likes of `2020 YTD`.
+    """
+    codes, distinct = pd.factorize(text, use_na_sentinel=False)
+    values = pd.Series(distinct, dtype="str")
+    so_far = values.str.contains(_SO_FAR)
+    values = values.mask(so_far, values.str.extract(r"(\d{4})")[0])
+    values = values.str.replace(r"^([12])[,. '](\d{3})$", r"\1\2", regex=True)  # a year formatted as a number
+    values = values.str.replace(r"(\d) ?(?:\*+|[(\[]?[pre][)\]]?)$", r"\1", regex=True)  # provisional, revised
+    values = values.str.replace(r"(?i)^[FC]Y ?(\d\d)$", r"20\1", regex=True).str.replace(
+        r"(?i)^[FC]Y ?", "", regex=True
+    )
+    values = values.str.replace(r"^(\d{4})-?W(\d\d)$", _weeks_month, regex=True)
+    if (codes_of_two := values.dropna().str.fullmatch(r"\d{3,4}")).all() and len(codes_of_two) > 1:
+        split = values.str.zfill(4).str.replace(r"^(\d\d)(\d\d)$", r"\1/\2", regex=True)
+        values = split if _first_years(split).count() == values.count() else values
+    # 2010-11 is a month only beside the likes of 2010-12.
+    first = _first_years(values)
+    has_months = (values.str.fullmatch(r"\d{4}[-/](?:0[1-9]|1[0-2])") & first.isna()).any()
+    values = values.mask(first.notna() & (not has_months), first.map("{:.0f}".format))
+    dates = parse_dates(values, _with_some_order(values, settings), "year")
+    months = dates["month"].to_numpy(float, na_value=np.nan)
+    found = {"year": months // 12, "month": np.where(dates["precision"] == "year", np.nan, months % 12)}
+    return pd.DataFrame(found | {"so_far": so_far}).take(codes).set_axis(text.index)
+
+
+def partial_years(periods: pd.DataFrame) -> tuple[int | None, int | None]:
+    """The first year if the table joins it late, and the last if the table stops before its end."""
+    parts = periods.dropna(subset="month")
+    months = np.unique(parts["year"] * 12 + parts["month"]).astype(int)
+    last_year = int(periods["year"].max())
+    so_far = last_year if periods["so_far"][periods["year"] == last_year].any() else None
+    steps = np.unique(np.diff(months))
+    if not len(steps) or steps[0] >= 12:
+        return None, so_far
+    step, whole = steps[0], set(periods["year"][periods["month"].isna()])
+    late = len(steps) == 1 and months[0] % 12 >= step and months[0] // 12 not in {last_year, *whole}
+    early = months[-1] % 12 + step < 12 and months[-1] // 12 == last_year and last_year not in whole
+    return int(months[0] // 12) if late else None, last_year if early else so_far
+
+
+def _first_years(values: pd.Series) -> pd.Series:
+    """The first of two years in a row, or NaN."""
+    pairs = values.str.extract(_TWO_YEARS).dropna()
+    first, second = pairs[0].map(full_year).astype(float), pairs[1].astype(float)
+    return first[(second == first + 1) | (second == (first + 1) % 100)].reindex(values.index)
+
+
+def _weeks_month(week: re.Match[str]) -> str:
+    return f"{week[1]}-{min(int(week[2]) * 12 // 53 + 1, 12):02}-01"
+
+
+def _with_some_order(values: pd.Series, settings: InputSettings) -> InputSettings:
+    """The year is the same in either order. Periods begin on the 1st, so the number that varies more is the month."""
+    parts = values.str.extract(r"^(\d\d?)[-/.](\d\d?)[-/.]").dropna().astype(int)
+    month_first = parts[0].max() <= 12 and (parts[1].max() > 12 or parts[0].nunique() > parts[1].nunique())
+    order = settings.date_order or ("month-first" if month_first else "day-first")
+    return settings.model_copy(update={"date_order": order})

@@ -1,0 +1,147 @@
+"""The rows of a statistical table that are sums of its other rows, and would count people twice."""
+
+import logging
+import re
+
+import numpy as np
+import pandas as pd
+
+from talent_pipeline.careers.layouts.wide_tables import ENDS
+from talent_pipeline.errors import ask
+from talent_pipeline.reading.columns import key
+from talent_pipeline.reading.frames import Rows
+from talent_pipeline.reading.names import lookalikes
+
+log = logging.getLogger(__name__)
+
+TOTAL = r"(?i)(.*\W)?(sub)?(totals?|totale|totaal|insgesamt|gesamt|итого|合计|合計|总计)(\W.*)?|tot|_t|all( \w+s)?"
+_ALL_PEOPLE = rf"{TOTAL}|both( sexes)?|persons|ensemble"
+_EVERYWHERE = rf"{TOTAL}|world|wld"
+_UNION = r"(?i)(EU|EA|EEA)[-_ ]?\d\d.*|European Union.*|OECD.*"
+_MEMBERS = ("DE", "DEU", "Germany", "FR", "FRA", "France")
+_CONTINENT = r"(?i)((east|west|north|south)ern )?(africa|asia|europe|oceania|americas?)"
+_UNITS = r"(.*unit.*|measure|indic.*|variable|statistic|series.*|agedef|freq|direction)"
+MOST = 0.9  # of the cells, since publishers round and suppress
+CONVINCING = 3  # different sums. One or two can be chance.
+
+
+def only_chosen(rows: Rows) -> Rows:
+    """The rows that `[input.only]` names."""
+    columns = {key(name): name for name in rows.frame}
+    for name, values in rows.settings.only.items():
+        chosen = rows.frame[columns.get(key(name), "origin")].isin([values] if isinstance(values, str) else values)
+        if key(name) not in columns or not chosen.any():
+            raise ask(f"No row of raw/flows has {name} = {values}.", "input.only", f'"{name}" = "one of its values"')
+        rows = rows.reject(~chosen & rows.frame[columns[key(name)]].notna(), "not chosen by [input.only]", False)
+    return rows
+
+
+def without_totals(rows: Rows, others: list[str]) -> Rows:
+    """The rows that count each person once. `others` are the table's further columns, such as sex or a name."""
+    listed = rows.settings.totals
+    for side in ENDS:
+        ids = pd.Series(rows.frame[side].unique())
+        rows = rows.reject(rows.frame[side].isin(ids[ids.str.fullmatch(TOTAL)]), "a total", malformed=False)
+        rows = _without(rows, side, _named_sums(rows.frame, side, others) if listed is None else listed)
+    for name in others if rows.frame.duplicated(["period", *ENDS]).any() else ():
+        rows = _one_level(rows, name)
+    if len(parts := rows.frame["month"].dropna()) and len(parts) < len(rows.frame):
+        has_year = rows.frame["month"].isna().groupby([rows.frame[name] for name in ("year", *ENDS)]).transform("any")
+        rows = rows.reject(has_year & rows.frame["month"].notna(), "part of a year that has a total", malformed=False)
+    for side in ENDS if listed is None else ():
+        rows = _without(rows, side, _evident_sums(rows.frame, side))
+    return rows
+
+
+def _without(rows: Rows, side: str, ids: list[str]) -> Rows:
+    if ids and rows.settings.totals is None:
+        log.warning("These %ss are sums of others, and are left out (see totals under [input]): %s.", side, _some(ids))
+    return rows.reject(rows.frame[side].isin(ids), "a total", malformed=False)
+
+
+def _some(ids: list[str]) -> str:
+    return ", ".join(sorted(ids)[:20]) + (" and more" if len(ids) > 20 else "")
+
+
+def _named_sums(frame: pd.DataFrame, side: str, others: list[str]) -> list[str]:
+    """The ids that are called a total, by themselves or in a column of names beside them."""
+    ids = pd.Series(frame[side].unique())
+    found = set(ids[ids.str.fullmatch(_EVERYWHERE) | (ids.str.fullmatch(_UNION) & ids.isin(_MEMBERS).any())])
+    for name in others:
+        if re.search("name|label|desc", key(name)) or lookalikes(side, [name]):
+            labels = frame[[side, name]].drop_duplicates()
+            total = labels[name].astype("str").str.fullmatch(_EVERYWHERE).groupby(labels[side]).all()
+            found |= set(total.index[total]) if not total.all() else set()
+    return list(found)
+
+
+def _evident_sums(frame: pd.DataFrame, side: str) -> list[str]:
+    """The ids whose flows equal those of all the others, or those of the ids that begin with them, as DE1 does DE."""
+    other = ENDS[side == "origin"]
+    codes, ids = pd.factorize(frame[side])
+    table = pd.DataFrame({"id": codes, "cell": frame.groupby(["period", other]).ngroup(), "flow": frame["flow"]})
+    table = table[(frame[side] != frame[other]) & (frame["flow"] > 0)]
+    if table.empty:
+        return []
+    stems = {id.rstrip("0"): number for number, id in enumerate(ids)}
+    stems = {stem: number for stem, number in stems.items() if stem}
+    within = np.array(
+        [next((stems[id[:n]] for n in range(len(id.rstrip("0")) - 1, 0, -1) if id[:n] in stems), -1) for id in ids]
+    )
+    sums, doubtful = [], list(ids[ids.str.fullmatch(_CONTINENT)]) if ids.isin(_MEMBERS).any() else []
+
+    def judge(parts: pd.DataFrame) -> list[int]:
+        """The ids that equal their `parts`, which have the id of their supposed sum."""
+        both = parts.groupby(["id", "cell"])["flow"].agg(["sum", "size"]).query("size > 1")
+        own = table[table["id"].isin(parts["id"].unique())].groupby(["id", "cell"])["flow"].sum()
+        both = both.join(own, how="inner")
+        both = both.assign(equal=_equal(both["flow"], both["sum"])).groupby("id")
+        equal = both["equal"].mean() >= MOST
+        sure = both["flow"].nunique() >= CONVINCING
+        doubtful.extend(ids[equal.index[equal & ~sure]])
+        return list(equal.index[equal & sure])
+
+    sums += judge(table.assign(id=within[table["id"]]).query("id >= 0"))
+    rest = table[~table["id"].isin(sums)]
+    if len(rest):
+        largest = rest.groupby("id")["flow"].sum().idxmax()
+        sums += judge(rest[rest["id"] != largest].assign(id=largest))
+    if doubtful := [id for id in doubtful if id not in ids[sums]]:
+        log.warning(
+            "These %ss may be sums of others: %s. If so, list them in totals under [input].", side, _some(doubtful)
+        )
+    return list(ids[sums])
+
+
+def _equal(total: pd.Series, parts: pd.Series) -> pd.Series:
+    return (total - parts).abs() <= 0.01 * total
+
+
+def _one_level(rows: Rows, name: str) -> Rows:
+    """Where a column such as sex splits a flow and also gives its total, only the total."""
+    frame = rows.frame[rows.frame[name].notna()]
+    cell = frame.groupby(["period", *ENDS, rows.origin["file"][frame.index]]).ngroup()
+    split = frame[name].groupby(cell).transform("nunique") > 1
+    if not split.any() or key(name) in map(key, rows.settings.only):
+        return rows
+    frame, cell = frame[split], cell[split]
+    values = frame.groupby(name)["flow"].sum().sort_values(ascending=False).index
+
+    def question(cause: str) -> Exception:
+        chosen = f'"{name}" = "{values[0][:40]}"  # or a list of the values that add up'
+        return ask(f"{rows.origin['file'][frame.index[0]]}: {cause}.", "input.only", chosen)
+
+    if re.fullmatch(_UNITS, key(name)):
+        raise question(f"column {name} gives each flow in several ways, which may not add up")
+    named = values[values.str.fullmatch(_ALL_PEOPLE + "|t" * (key(name) in ("sex", "gender")))]
+    is_total = frame[name] == (*named, *values)[0]
+    if not len(named):
+        parts = frame[~is_total].groupby(cell).agg(sum=("flow", "sum"), size=(name, "nunique")).query("size > 1")
+        both = parts.join(frame["flow"][is_total].groupby(cell).sum(), how="inner").query("flow > 0")
+        if 2 * len(both) < len(parts) or not _equal(both["flow"], both["sum"]).mean() >= MOST:
+            return rows
+        if both["flow"].nunique() < CONVINCING and values[0] != "T":
+            raise question(f"in column {name}, {values[0][:40]} may be the total of the other values")
+    log.info("Column %s has a total, %s, which is used without its parts.", name, (*named, *values)[0])
+    is_part = ~is_total & is_total.groupby(cell).transform("any")
+    return rows.reject(is_part.reindex(rows.frame.index, fill_value=False), "part of a total", malformed=False)

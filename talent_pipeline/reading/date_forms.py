@@ -1,0 +1,73 @@
+"""One date, as people, spreadsheets and vendors write it, to its year, month and day."""
+
+import calendar
+import re
+from typing import NamedTuple
+
+from talent_pipeline.reading.date_words import FILLERS, SEASONS, month_named
+
+_ERAS = {"令和": 2018, "平成": 1988, "昭和": 1925}
+_TOKEN = re.compile(r"\d+|[^\W\d_]+")
+_PART_OF_YEAR = re.compile(r"([qhs]\d|m\d\d?)[-/ ]*(\d{4})|(\d{4})[-/ ]*([qhs]\d|m\d\d?)")
+_MONTHS_IN = {"m": 1, "q": 3, "h": 6, "s": 6}
+
+
+class Date(NamedTuple):
+    """A month or day of 0 is not given."""
+
+    year: int
+    month: int = 0
+    day: int = 0
+
+    @property
+    def exists(self) -> bool:
+        if not self.day:
+            return self.month <= 12
+        return 1 <= self.month <= 12 and self.day <= calendar.monthrange(2000 + self.year % 400, self.month)[1]
+
+
+def full_year(digits: str) -> int:
+    """49 is 2049, and 50 is 1950."""
+    return int(digits) + (0 if len(digits) > 2 else 2000 if int(digits) < 50 else 1900)
+
+
+def read_date(text: str, day_first: bool | None) -> Date | None:
+    """The date in a folded text without a clock time. With no order given, the number over 12 is the day."""
+    if part := _PART_OF_YEAR.fullmatch(text):
+        name = part[1] or part[4]
+        return Date(int(part[2] or part[3]), _MONTHS_IN[name[0]] * max(int(name[1:]) - 1, 0) + 1)
+    if text[:2] in _ERAS and (era := re.match(r"..(\d\d?|元)", text)):
+        text = f"{_ERAS[text[:2]] + (1 if era[1] == '元' else int(era[1]))}{text[era.end() :]}"
+    tokens = _TOKEN.findall(text)
+    numbers = [token for token in tokens if token.isdecimal()]
+    words = [token for token in tokens if not token.isdecimal() and token not in FILLERS]
+    if not words:
+        return _from_digits(numbers, day_first)
+    if len(words) > 1:
+        return None
+    if words[0] in SEASONS and [len(number) for number in numbers] == [4]:
+        return Date(int(numbers[0]))
+    month = month_named(words[0])
+    match month and [len(number) for number in numbers]:
+        case [4]:
+            return Date(int(numbers[0]), month)
+        case [2] if tokens[0] == words[0] and re.search(r"[-'’/]", text):  # Mar-19, as Excel shows March 2019
+            return Date(full_year(numbers[0]), month)
+        case [4, 1 | 2]:
+            return Date(int(numbers[0]), month, int(numbers[1]))
+        case [1 | 2, 2 | 4]:
+            return Date(full_year(numbers[1]), month, int(numbers[0]))
+    return None
+
+
+def _from_digits(numbers: list[str], day_first: bool | None) -> Date | None:
+    match [len(number) for number in numbers]:
+        case [4] | [4, 1 | 2] | [4, 1 | 2, 1 | 2]:
+            return Date(*map(int, numbers))
+        case [1 | 2, 4]:
+            return Date(int(numbers[1]), int(numbers[0]))
+        case [1 | 2, 1 | 2, 2 | 4]:
+            first, second = int(numbers[0]), int(numbers[1])
+            day, month = (first, second) if (first > 12 if day_first is None else day_first) else (second, first)
+            return Date(full_year(numbers[2]), month, day)
+    return None

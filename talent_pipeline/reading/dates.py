@@ -1,0 +1,269 @@
+"""The one parser of dates and times. What a text leaves open, such as the order of day and month, its column settles.
+
+A text is split into a day and a clock time. Only the distinct days are read in Python, by `date_forms`.
+"""
+
+import logging
+import re
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from talent_pipeline.errors import InputError, ask
+from talent_pipeline.reading.date_forms import Date, read_date
+from talent_pipeline.reading.date_words import OPEN, UNKNOWN, fold
+from talent_pipeline.reading.numbers import parse_numbers
+from talent_pipeline.reading.settings import InputSettings
+from talent_pipeline.reading.values import is_missing
+
+log = logging.getLogger(__name__)
+
+YEARS = range(1800, 2099)
+DAY = 86_400
+EXCEL_EPOCH_DAYS = 25_569  # from Excel's day 0, 30 December 1899, to 1970
+# What databases and spreadsheets hold where there is no date. Round dates from 2099 on are stand-ins too.
+_STAND_INS = {(1900, 1, 1), (1899, 12, 30), (1899, 12, 31), (1753, 1, 1), (1, 1, 1), (0, 0, 0)}
+_STAND_IN_NUMBERS = {"0": "0000", "-1": "0000", "1": "0000", "00000000": "0000", "2958465": "9999", "99991231": "9999"}
+_UNIX_ZERO = [1970, 1, 1]
+
+_NUMBER = r"[-+]?[\d ,]*\.?\d+(?:[eE][-+]?\d+)?"
+_YEAR, _MONTH, _DAY = r"((?:1[89]|20)\d\d)", r"(0[1-9]|1[0-2])", r"([0-2]\d|3[01])"
+_PACKED = {  # dates without separators. No text fits two of them, since no year begins like a month.
+    rf"^{_YEAR}{_MONTH}{_DAY}[T _]?(\d\d)([0-5]\d)([0-5]\d)(Z|[-+]\d{{4}})?$": r"\1-\2-\3 \4:\5:\6\7",
+    rf"^{_YEAR}{_MONTH}{_DAY}[T _]?(\d\d)([0-5]\d)$": r"\1-\2-\3 \4:\5",
+    rf"^{_YEAR}{_MONTH}{_DAY}( .*)?$": r"\1-\2-\3\4",
+    rf"^{_YEAR}{_MONTH}$": r"\1-\2",
+    rf"^([0-3]?\d){_DAY}{_YEAR}( .*)?$": r"\1/\2/\3\4",
+    rf"^{_MONTH}{_YEAR}$": r"\1/\2",
+}
+_CLOCK = (
+    r"(?i)^(?P<before>.*?\D)(?P<hour>\d\d?):(?P<minute>[0-5]\d)(?::(?P<second>[0-6]\d(?:[.,]\d+)?))?"
+    r" ?(?:(?P<half>[ap])\.? ?m\.?)? ?(?:Z|UTC|GMT)? ?(?:(?P<sign>[-+])(?P<hours>\d\d?):?(?P<minutes>\d\d)?)?"
+    r"(?P<after>[ ,].*|)$"
+)
+_DAY_MONTH_YEAR = r"^(\d{1,2})([-/. ]) ?(\d{1,2})[-/. ] ?(?:\d{4}|\d{2})(?:\D|$)"
+_REMARK = re.compile(r"(?<=\w)\.? ?(?:[·•(]|[-–,] \d+ (?:yr|year|mo)).*")  # Feb 2016 · 5 yrs 2 mos
+
+
+def parse_dates(
+    texts: Iterable[str | None], settings: InputSettings, column: str, hints: Iterable[str | None] | None = None
+) -> pd.DataFrame:
+    """One row for each of `texts`, which are the distinct values of `column`. A timestamp counts on its written day.
+
+    `hints` are another date column's values, which settle the order of day and month if this column's do not.
+
+    Returns:
+        text: As given.
+        month: year * 12 + month - 1, with January where only the year is given. Null if there is no date.
+        day: The day of the month, or null.
+        precision: "year", "month" or "day", or null.
+        open: The text says that the job goes on. Only ever true for "end_date".
+        reason: Why the text is not a date. Null for a date, an open end, and an empty or unknown one.
+    """
+    given = _series(texts)
+    found = _read(_spelled_out(given), settings, column, None if hints is None else _series(hints))
+    kind, is_end = found["kind"], column == "end_date"
+    if is_end:
+        kind = kind.mask((kind == "stand-in") | (found[["year", "month", "day"]] == _UNIX_ZERO).all(axis=1), "open")
+    dated = kind == "date"
+    reasons = {"out of range": f"is not between {YEARS[0]} and {YEARS[-1]}", "unreadable": "is not a date"}
+    reasons |= {} if is_end else {"open": "is not a date"}
+    precision = np.select([found["day"] > 0, found["month"] > 0], ["day", "month"], "year")
+    return pd.DataFrame(
+        {
+            "text": given,
+            "month": (found["year"] * 12 + found["month"].clip(lower=1) - 1).where(dated).astype("Int32"),
+            "day": found["day"].where(dated & (found["day"] > 0)).astype("Int8"),
+            "precision": pd.Series(precision, dtype="str").where(dated),
+            "open": (kind == "open") & is_end,
+            "reason": kind.map({kind: f"{column} {reason}" for kind, reason in reasons.items()}).astype("str"),
+        }
+    )
+
+
+def parse_times(
+    text: pd.Series, settings: InputSettings, column: str | None = None, counter: bool = False
+) -> pd.Series:
+    """The `seconds` of `read_times`."""
+    return read_times(text, settings, column, counter)["seconds"].rename(text.name)
+
+
+def read_times(
+    text: pd.Series, settings: InputSettings, column: str | None = None, counter: bool = False
+) -> pd.DataFrame:
+    """The moment at which each text begins. With `counter`, small numbers are seconds from any start.
+
+    Returns:
+        seconds: Since 1970 in UTC, or NaN. A time without an offset is UTC.
+        blank: No time is meant: the cell is empty, or holds a stand-in. Any other NaN is a text that cannot be read.
+    """
+    text, name = text.astype("str"), column or str(text.name)
+    seconds = _iso_seconds(text)
+    if seconds is None:
+        codes, distinct = pd.factorize(text, use_na_sentinel=False)
+        found = _distinct_times(pd.Series(distinct, dtype="str"), settings, name, counter)
+        seconds, blank = (values[codes] for values in found)
+    else:
+        blank = np.isnan(seconds)
+    zero = np.abs(seconds) < DAY
+    if zero.any() and len(others := np.abs(seconds[~zero & ~np.isnan(seconds)])) > 1 and others.min() > 1e8:
+        seconds, blank = np.where(zero, np.nan, seconds), blank | zero  # Unix time 0, years from any other
+    return pd.DataFrame({"seconds": seconds, "blank": blank}, index=text.index)
+
+
+def _series(texts: Iterable[str | None]) -> pd.Series:
+    return pd.Series(texts if hasattr(texts, "__len__") else list(texts), dtype="str").reset_index(drop=True)
+
+
+def _iso_seconds(text: pd.Series) -> np.ndarray | None:
+    """Arrow's answer for a column that is all plain ISO 8601, as most large files are."""
+    for kind in (pa.timestamp("us", "UTC"), pa.timestamp("us")) if text.head(100).str.contains(":").any() else ():
+        try:
+            seconds = pc.cast(pa.array(text), kind).cast(pa.int64()).to_numpy(zero_copy_only=False) / 1e6
+        except pa.ArrowInvalid:
+            continue
+        return None if ((seconds < -2e9) | (seconds > 4e9)).any() else seconds  # else there may be stand-ins
+    return None
+
+
+def _distinct_times(
+    values: pd.Series, settings: InputSettings, column: str, counter: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    numeric = values.str.fullmatch(_NUMBER)
+    seconds, blank = np.full(len(values), np.nan), np.zeros(len(values), bool)
+    if 2 * numeric.sum() > values.count():
+        numbers = parse_numbers(values.where(numeric), settings, column).to_numpy()
+        sample = values[numeric].iloc[:: len(values) // 1_000 + 1]
+        if (_unpacked(sample) == sample).mean() > (0.05 if counter else 0.5):  # not like 20190331
+            counts = counter and not _are_day_numbers(numbers[np.abs(numbers) > 1])
+            seconds = _unix_seconds(numbers) if counts else _instants(numbers)
+    if (rest := np.isnan(seconds)).any():
+        found = _read(_spelled_out(values[rest].reset_index(drop=True)), settings, column, None)
+        months = ((found["year"] - 1970) * 12 + found["month"].clip(lower=1) - 1).to_numpy().astype("datetime64[M]")
+        days = months.astype("datetime64[D]").astype(np.int64) + found["day"].clip(lower=1) - 1
+        seconds[rest] = (days * float(DAY) + found["clock"]).where(found["kind"] == "date")
+        blank[rest] = found["kind"].isin(["blank", "stand-in", "open"])
+    return seconds, blank
+
+
+def _are_day_numbers(numbers: np.ndarray) -> bool:
+    """A counter of seconds can pass through Excel's range, but hardly stays within twenty of the years 1990-2050."""
+    if len(numbers) and np.ptp(numbers) < 7_500 and numbers.min() > 32_874 and numbers.max() < 54_789:
+        log.warning("Times like 45299 are read as Excel's day numbers. If they are seconds, count them from 0.")
+        return True
+    return False
+
+
+def _unix_seconds(numbers: np.ndarray) -> np.ndarray:
+    size = np.abs(numbers)
+    return numbers / np.select([size >= 1e17, size >= 1e14, size >= 1e11], [1e9, 1e6, 1e3], 1)
+
+
+def _instants(numbers: np.ndarray) -> np.ndarray:
+    """Seconds for Excel's day numbers, and for Unix time in seconds down to nanoseconds. NaN for other numbers."""
+    unix = np.where((np.abs(numbers) >= 1e8) & (np.abs(numbers) < 1e19), _unix_seconds(numbers), np.nan)
+    return np.where((numbers >= 10_000) & (numbers < 73_000), np.round((numbers - EXCEL_EPOCH_DAYS) * DAY), unix)
+
+
+def _unpacked(texts: pd.Series) -> pd.Series:
+    """20190331 as 2019-03-31, 032019 as 03/2019, and so on."""
+    packed = texts.str.match(r"\d{5}")
+    digits = texts[packed].str.replace(r"\.0+$", "", regex=True)
+    # A spreadsheet drops the zero of 032019. Excel's day numbers look like that only in runs of a hundred days.
+    short = digits[digits.str.len() == 5]
+    months = digits.str.fullmatch(rf"(?:0?[1-9]|1[0-2]){_YEAR}")
+    if months[short.index].all() and digits[months].str[:-4].nunique() > 1:
+        digits = digits.str.zfill(6)
+    spelled = digits
+    for form, spelling in _PACKED.items() if len(digits) else ():
+        spelled = spelled.str.replace(form, spelling, regex=True)
+    return texts.mask(packed, spelled.where(spelled != digits, texts[packed]))
+
+
+def _spelled_out(texts: pd.Series) -> pd.Series:
+    """The texts with every date that is a number written as a calendar date, and empty for no value."""
+    texts = texts.mask(is_missing(texts), "").str.normalize("NFKC").str.strip()
+    texts = _unpacked(texts.str.replace(r"^(-?\d+)\.0$", r"\1", regex=True).replace(_STAND_IN_NUMBERS))
+    numbers = texts[texts.str.fullmatch(r"-?\d{1,19}(?:\.\d{1,19})?(?:[eE]\+?\d\d?)?")].astype(float)
+    seconds = pd.Series(_instants(numbers.to_numpy()), numbers.index).dropna()
+    moments = pd.Series(np.floor(seconds).to_numpy(np.int64).astype("datetime64[s]").astype(str), seconds.index, "str")
+    return texts.mask(texts.index.isin(seconds.index), moments)
+
+
+def _read(texts: pd.Series, settings: InputSettings, column: str, hints: pd.Series | None) -> pd.DataFrame:
+    """Each text's kind, year, month and day, and its `clock`: the seconds from that day's midnight in UTC."""
+    days, clock = _split_clock(texts)
+    codes, distinct = pd.factorize(days)
+    day_first = _day_comes_first(pd.Series(distinct, dtype="str"), settings, column, hints)
+    rows = [(kind, *date) for kind, date in (_day(text, day_first) for text in distinct.tolist())]
+    found = pd.DataFrame(rows, columns=["kind", *Date._fields]).astype(dict.fromkeys(Date._fields, "int64"))
+    return found.take(codes).reset_index(drop=True).assign(clock=clock)
+
+
+def _split_clock(texts: pd.Series) -> tuple[pd.Series, np.ndarray]:
+    clock, timed = np.zeros(len(texts)), texts.str.contains(":", regex=False).to_numpy()
+    if not timed.any():
+        return texts, clock
+    parts = pc.extract_regex(pa.array(texts[timed]), _CLOCK)
+
+    def text(name: str) -> pd.Series:
+        return pc.struct_field(parts, name).to_pandas().astype("str")
+
+    def number(name: str) -> np.ndarray:
+        return pc.cast(pa.array(("0" + text(name).fillna("")).str.replace(",", ".")), pa.float64()).to_numpy()
+
+    hour, half = number("hour"), text("half").str.lower()
+    hour = np.where(half.isin(["a", "p"]) & (hour <= 12), hour % 12 + 12 * (half == "p"), hour)
+    offset = np.where(text("sign") == "-", -60, 60) * (60 * number("hours") + number("minutes"))
+    clock[timed] = np.where(hour <= 24, 3_600 * hour + 60 * number("minute") + number("second") - offset, np.nan)
+    days = text("before").str.replace(r"(\d)T$", r"\1", regex=True) + text("after")
+    return texts.mask(timed, days.fillna("?").set_axis(texts.index[timed])), clock
+
+
+def _day(text: str, day_first: bool | None) -> tuple[str, Date]:
+    words = _REMARK.sub("", fold(text[:80]))
+    if words in UNKNOWN:
+        return "blank", Date(0)
+    if words.strip(".()- ") in OPEN:
+        return "open", Date(0)
+    date = read_date(words, day_first)
+    if date and (date in _STAND_INS or date.year == 9999 or (date.year > YEARS[-1] and date[1:] in ((12, 31), (1, 1)))):
+        return "stand-in", Date(0)
+    if date is None or not date.exists:
+        return "unreadable", Date(0)
+    return ("date", date) if date.year in YEARS else ("out of range", Date(0))
+
+
+def _day_comes_first(days: pd.Series, settings: InputSettings, column: str, hints: pd.Series | None) -> bool | None:
+    """Whether dates like 03/04/2019 have the day first. None if the column has none that could be read both ways."""
+    parts = days[days.str.match(_DAY_MONTH_YEAR)].str.extract(_DAY_MONTH_YEAR)
+    first, second = parts[0].astype(int), parts[2].astype(int)
+    if not ((first <= 12) & (second <= 12) & (first != second)).any():
+        return None
+    shown = {True: int(((first > 12) & (second <= 12)).sum()), False: int(((second > 12) & (first <= 12)).sum())}
+    if settings.date_order:
+        order = settings.date_order == "day-first"
+        if shown[order] or shown[not order] < max(3, len(parts) / 3):
+            return order
+        log.warning(
+            "Column %s cannot be %s, as date_order says, and is read the other way.", column, settings.date_order
+        )
+    if max(shown.values()) > 20 * min(shown.values()):
+        return shown[True] > shown[False]
+    if all(shown.values()):
+        raise InputError(
+            f"Column {column} has both day-first dates (like 31/01/2019) and month-first dates (like 01/31/2019), "
+            "so 03/04/2019 could be either. Save its dates in one order."
+        )
+    if hints is not None:
+        return _day_comes_first(pd.concat([days, _spelled_out(hints)], ignore_index=True), settings, column, None)
+    if (parts[1] == ".").all():  # only day-first countries use dots
+        return True
+    raise ask(
+        f"Column {column} has dates like 03/04/2019, and none of them shows whether the day or the month comes first.",
+        "input",
+        'date_order = "day-first"  # or "month-first"',
+    )

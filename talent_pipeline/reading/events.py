@@ -1,0 +1,56 @@
+"""The times of check-ins and contacts."""
+
+import logging
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from talent_pipeline.errors import ask
+from talent_pipeline.reading.dates import DAY, read_times
+from talent_pipeline.reading.frames import Rows
+
+log = logging.getLogger(__name__)
+
+STRAY_SPANS = 10  # a stray time lies this many times the span of the others away from them, and a year at least
+
+
+def with_seconds(rows: Rows, folder: str) -> Rows:
+    """The rows that have a time, with it as `seconds` since 1970. A `date` column may stand beside a clock `time`."""
+    rows = replace(rows, frame=rows.frame.assign(time=_date_and_clock(rows, folder)))
+    times = read_times(rows.frame["time"], rows.settings, rows.name_of("time"), counter=True)
+    rows = replace(rows, frame=rows.frame.assign(seconds=times["seconds"]))
+    rows = rows.reject(times["blank"], "no time", malformed=False)
+    rows = rows.reject(~times["seconds"].between(-5.4e9, 7.3e9), "the time cannot be read")  # 1800 to 2200
+    seconds = rows.frame["seconds"]
+    if len(seconds) < 20:
+        return rows
+    low, high = seconds.quantile(0.02, "higher"), seconds.quantile(0.98, "lower")
+    reach = max(STRAY_SPANS * (high - low), 366 * DAY)
+    if (stray := ~seconds.between(low - reach, high + reach)).any():
+        log.warning("raw/%s: %s times lie years from all the others, and are left out.", folder, f"{stray.sum():,}")
+    return rows.reject(stray, "the time is years from all the others", malformed=False)
+
+
+def _date_and_clock(rows: Rows, folder: str) -> pd.Series:
+    time = rows.frame["time"]
+    if all(found.get("date", found["time"]) == found["time"] for _, found in rows.readings):
+        return time
+    date = rows.frame["date"]
+    beside = date.notna() & (date != time)
+    digits = time[beside & time.str.fullmatch(r"\d{1,6}(?:\.\d+)?")].str.replace(r"\..*", "", regex=True)
+    if len(digits):  # 180000 or 1800. Five digits without a leading zero could also count the day's seconds.
+        width = int(digits.str.len().max())
+        clocks = digits.str.zfill(width).str.ljust(6, "0")
+        if width not in (4, 6) or not clocks.str.fullmatch(r"(?:[01]\d|2[0-3])[0-5]\d[0-5]\d").all():
+            raise ask(
+                f"Column {rows.name_of('time')} stands beside a date, and its numbers are no clock times such as "
+                "18:00 or 180000. Save them so, or say which of the two columns is the time.",
+                f"input.columns.{folder}",
+                'date = ""  # the numbers count seconds; or time = "your column of dates"',
+            )
+        time = time.mask(
+            np.isin(time.index, digits.index), clocks.str.replace(r"(..)(..)(..)", r"\1:\2:\3", regex=True)
+        )
+    day = date.str.replace(r"[ T]0?0:00(?::00.*)?$", "", regex=True)
+    return time.mask(beside & time.str.match(r"\d\d?:\d\d"), day + " " + time)

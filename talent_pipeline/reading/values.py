@@ -1,0 +1,59 @@
+"""What counts as no value, and how ids are compared: one rule each, for frames and for SQL."""
+
+import pandas as pd
+
+from talent_pipeline.lake.engine import literal
+
+# What databases, R, pandas, spreadsheets, statistical offices and vendors write in a cell that has no value.
+# Taken as an id, any of them would make strangers one person. The case counts, because Nan and Na are names.
+_WORDS = ("Null", "(Null)", "None", "N/a", "N.a.", "NaN", "NaT", "<NA>", "Empty", "(Blank)", "Unknown", "Undefined")
+NO_VALUE = frozenset(
+    {spelling for word in _WORDS for spelling in (word, word.lower(), word.upper())}
+    | {"NA", "na", "nil", "NIL", "\\N", "-", "--", "---", "–", "—", ".", "..", "...", "…", ":", "?"}
+    | {"#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!"}
+)
+NO_PLACE = NO_VALUE - {"NA"}  # Namibia
+
+LOST_DIGITS = "the id has lost digits, as in 1.23457E+11: export it again with the ids as text"
+_AS_FLOAT = r"[0-9]+[.]0+|[1-9]([.][0-9][0-9]?)?e[+]0[5-9]"  # pandas writes 7.0, and R writes 1e+05
+_ROUNDED = r"[1-9]([.,][0-9]+)?[eE][+][0-9][0-9]"
+
+
+def is_missing(text: pd.Series) -> pd.Series:
+    """Where a column says that it has no value: empty, `n/a`, `NULL`, `-`, `#DIV/0!` and so on."""
+    return text.isna() | text.astype("str").str.strip().isin(NO_VALUE | {""})
+
+
+def clean_ids(ids: pd.Series, countries: bool = False) -> pd.Series:
+    """Ids as they are compared: NaN for no value, and 7 for 7.0. `NA` stays among ids that may be `countries`."""
+    ids = ids.mask(ids.isin(NO_PLACE if countries else NO_VALUE))
+    floats = ids.str.fullmatch(_AS_FLOAT)
+    if not floats.any():
+        return ids
+    return ids.mask(floats, ids[floats].map(lambda id: f"{float(id):.0f}" if "e" in id else id.partition(".")[0]))
+
+
+def lost_digits(ids: pd.Series) -> pd.Series:
+    """Which of the `clean_ids` a spreadsheet has rounded, so that several people may share them."""
+    return ids.str.fullmatch(_ROUNDED)
+
+
+def value_sql(cell: str, text: str, countries: bool = False) -> str:
+    """SQL for `text`, which is `cell` trimmed, with NULL for no value."""
+    words = ", ".join(map(literal, sorted(NO_PLACE if countries else NO_VALUE)))
+    return f"CASE WHEN strlen({cell}) <= {max(map(len, NO_VALUE))} AND {cell} IN ({words}) THEN NULL ELSE {text} END"
+
+
+def id_sql(cell: str, text: str) -> str:
+    """`clean_ids` in SQL. The plain tests spare most cells the regular expression."""
+    floats = f"(ends_with({cell}, '0') AND contains({cell}, '.') OR contains({cell}, '+'))"
+    whole = f"if(contains({cell}, 'e'), CAST(CAST({cell} AS DOUBLE) AS BIGINT)::VARCHAR, split_part({cell}, '.', 1))"
+    return (
+        f"CASE WHEN {floats} AND regexp_full_match({cell}, '{_AS_FLOAT}') THEN {whole} ELSE {value_sql(cell, text)} END"
+    )
+
+
+def lost_digits_sql(cell: str) -> str:
+    """`lost_digits` in SQL, for an id as it is written."""
+    rounded, exact = (f"regexp_full_match(trim({cell}), '{form}')" for form in (_ROUNDED, _AS_FLOAT))
+    return f"contains({cell}, '+') AND {rounded} AND NOT {exact}"
