@@ -61,9 +61,6 @@ LINK_PARTNERS = Table(
         Column("person", "VARCHAR", "A node's id. In a directed network, the source."),
         RANK,
         Column("partner", "VARCHAR", "The other node's id."),
-        Column(
-            "probability", "DOUBLE", "The chance of a contact within the horizon. Null if a baseline made the list."
-        ),
         HORIZON,
     ),
     key=("person", "rank"),
@@ -78,7 +75,6 @@ LINK_PARTNER_SCORES = Table(
         Column("people", "BIGINT", "People who met someone new, on average in a horizon."),
         Column("hit_share", "DOUBLE", "The share of them whose list held such a partner."),
         Column("met_share", "DOUBLE", "The share of all listed partners who were met."),
-        Column("expected_share", "DOUBLE", "Their mean probability, where the model gives one."),
         Column("selection_met_share", "DOUBLE", "`met_share` in the two horizons before, which chose the model."),
         HORIZON,
         PUBLISHED,

@@ -5,6 +5,7 @@ import pandas as pd
 
 from talent_pipeline.modelling.selection import choose
 from talent_pipeline.modelling.trials import OK
+from talent_pipeline.places.nearest import nearest_towns
 from talent_pipeline.trajectory.backtest import Split
 from talent_pipeline.trajectory.placement import cover, gather, nearest
 from talent_pipeline.trajectory.prediction import Prediction, TrajectoryModel
@@ -111,7 +112,7 @@ def plan(
         "point_id": np.arange(len(sites)) + 1,
         "latitude": latitude.round(6),
         "longitude": longitude.round(6),
-        "place": None,
+        "place": nearest_towns(latitude, longitude),
         "as_of": str(np.datetime64(int(now), "s").astype("M8[D]")),
         "active_users": len(users),
         "reach_km": reach,

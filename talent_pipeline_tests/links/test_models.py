@@ -6,9 +6,8 @@ from talent_pipeline.errors import CannotRun
 from talent_pipeline.links import pairs, tables
 from talent_pipeline.links.backtest import TOO_FEW, Split
 from talent_pipeline.links.contacts import Contacts
-from talent_pipeline.links.models import contact_models
+from talent_pipeline.links.models import closure, contact_models
 from talent_pipeline.links.models.baselines import DecayedCount, EdgeBank, LastSnapshot
-from talent_pipeline.links.models.boosted import closure
 from talent_pipeline.links.models.boosted.contact_features import ContactFeatures, rhythm
 from talent_pipeline.links.models.node2vec import Node2Vec, embed
 from talent_pipeline.links.results import fit_winner, predict_contacts, score_table

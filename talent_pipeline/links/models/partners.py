@@ -1,39 +1,17 @@
-"""The models of whom each person first meets in the coming snapshots. All rank the same shortlist."""
+"""The rules for whom each person meets for the first time.
+
+Boosted trees over the contact features rank no better here, and their probabilities miss by a factor of two or three.
+"""
 
 import numpy as np
 
 from talent_pipeline.links import pairs
-from talent_pipeline.links.models.boosted import Boosted
-from talent_pipeline.links.models.boosted.contact_features import KERNELS, ContactFeatures
+from talent_pipeline.links.models.closure import Closure
 from talent_pipeline.links.snapshots import LinkModel, Ranking, Snapshots
 
-PER_PERSON = 20  # from each source of candidates
+SHORTLIST = 20  # per person, from each source of candidates
 ALL_PAIRS = 40_000  # a network with no more needs no shortlist
-
-
-class Strangers(ContactFeatures):
-    """Pairs that were never linked."""
-
-    @property
-    def lately_active(self) -> np.ndarray:
-        return self.activity[:, KERNELS.index("16")]
-
-    def candidates(self, least: int = 0) -> np.ndarray:
-        """For every person, the most active people and those with whom they share the most partners."""
-        history = self.history
-
-        def unmet(person: np.ndarray, other: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-            keys = pairs.encode(*((person, other) if history.directed else np.sort([person, other], axis=0)))
-            return keys, (person != other) & (pairs.find(history.pairs, keys) < 0)
-
-        active = pairs.largest(self.lately_active, max(PER_PERSON, ALL_PAIRS // max(history.nodes, 1)))
-        keys, fresh = unmet(np.repeat(np.arange(history.nodes), len(active)), np.tile(active, history.nodes))
-        found = [keys[fresh]]
-        for closure in self.closures.values():
-            paths = closure.paths.tocoo()
-            keys, fresh = unmet(*paths.coords)
-            found.append(keys[fresh][pairs.ranks(paths.row[fresh], paths.data[fresh]) <= PER_PERSON])
-        return pairs.union(*found)
+HALF_LIVES = (16, 128)  # in snapshots: of a person's activity, and of a tie
 
 
 class MostActive(LinkModel):
@@ -42,29 +20,41 @@ class MostActive(LinkModel):
     name = "most active"
 
     def predict(self, history: Snapshots, least: int = 0) -> Ranking:
-        strangers = Strangers(history)
-        keys, activity = strangers.candidates(), strangers.lately_active
+        """For every person, it ranks the most active strangers and those with whom they share the most partners."""
+        lately, ever = history.sums(history.decay(*HALF_LIVES)).T
+        activity = np.bincount(np.concatenate(history.ends), np.tile(lately, 2), history.nodes)
+        closure = Closure(history, np.sqrt(ever), 0)
+        active = pairs.largest(activity, max(SHORTLIST, ALL_PAIRS // max(history.nodes, 1)))
+        busy, unmet = strangers(history, np.arange(history.nodes).repeat(len(active)), np.tile(active, history.nodes))
+        close, fresh = strangers(history, *(paths := closure.paths.tocoo()).coords)
+        closest = pairs.ranks(paths.row[fresh], paths.data[fresh]) <= SHORTLIST
+        keys = pairs.union(busy[unmet], close[fresh][closest])
         source, target = pairs.decode(keys)
-        return Ranking(keys, activity[source] + activity[target])
+        return Ranking(keys, self.score(activity[source] * activity[target], closure.of(source, target)[0]))
+
+    def score(self, activity: np.ndarray, shared: np.ndarray) -> np.ndarray:
+        return activity
 
 
-class SharedPartners(LinkModel):
-    """Triadic closure: everyone meets their partners' partners."""
+class SharedPartners(MostActive):
+    """Triadic closure: everyone meets their partners' partners. Activity settles ties."""
 
     name = "shared partners"
 
-    def predict(self, history: Snapshots, least: int = 0) -> Ranking:
-        strangers = Strangers(history)
-        keys = strangers.candidates()
-        return Ranking(keys, strangers.closures["ever"].of(*pairs.decode(keys))[0])
+    def score(self, activity: np.ndarray, shared: np.ndarray) -> np.ndarray:
+        return shared + 1e-9 * activity
 
 
-class BoostedPartners(Boosted):
-    """The boosted model, trained on first contacts within `ahead` snapshots."""
+class ActivePartners(MostActive):
+    """Triadic closure among those who are still around: shared partners times the root of both people's activity."""
 
-    def __init__(self, seed: int, ahead: int) -> None:
-        super().__init__(seed)
-        self.ahead = ahead
+    name = "active shared partners"
 
-    def describe(self, history: Snapshots) -> Strangers:
-        return Strangers(history)
+    def score(self, activity: np.ndarray, shared: np.ndarray) -> np.ndarray:
+        return (shared + 1e-9) * np.sqrt(activity)
+
+
+def strangers(history: Snapshots, person: np.ndarray, other: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The keys of these pairs, and which of them were never linked."""
+    keys = pairs.encode(*((person, other) if history.directed else np.sort([person, other], axis=0)))
+    return keys, (person != other) & (pairs.find(history.pairs, keys) < 0)

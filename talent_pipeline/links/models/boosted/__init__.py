@@ -45,7 +45,6 @@ class Boosted(LinkModel):
     """Learns from every link and a sample of the other candidates, each weighted by 1 / its chance of being drawn."""
 
     name = "boosted"
-    ahead = 1  # the snapshots in which a pair may link
 
     def __init__(self, seed: int) -> None:
         self.seed = seed
@@ -60,8 +59,7 @@ class Boosted(LinkModel):
     def fit(self, history: Snapshots) -> Self:
         samples: dict[int, Sample] = {}
         rows = 0
-        first = int(history.snapshot.min(initial=len(history)))
-        for t in range(len(history) - self.ahead, first, -max(self.ahead // 4, 1)):
+        for t in range(len(history) - 1, int(history.snapshot.min(initial=len(history))), -1):
             samples[t] = self.samples.get(t) or self.sample(history, t)
             if (rows := rows + len(samples[t].rows)) >= MAX_ROWS:
                 break
@@ -77,7 +75,7 @@ class Boosted(LinkModel):
     def sample(self, history: Snapshots, t: int) -> Sample:
         features = self.describe(history.before(t))
         keys = features.candidates()
-        linked = pairs.member(keys, history.linked(t, t + self.ahead))
+        linked = pairs.member(keys, history.linked(t, t + 1))
         rough_chance = np.sqrt(features.rough_chance(keys)) + 1e-9
         share = 0.85 * rough_chance / rough_chance.sum() + 0.15 / max(len(keys), 1)
         chance = np.where(linked, 1, np.minimum(1, (200 + 4 * linked.sum()) * share))

@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from talent_pipeline.links import pairs
-from talent_pipeline.links.models.boosted.closure import Closure
+from talent_pipeline.links.models.closure import Closure
 from talent_pipeline.links.snapshots import Snapshots
 
 HALF_LIVES = (0.01, 1, 4, 16, 128)  # in snapshots; the first is the last snapshot alone
