@@ -4,11 +4,11 @@ from importlib import import_module
 
 from talent_pipeline.lake.table import Table
 
-GROUPS = ("flows", "patterns", "forecast", "attrition", "evaluation", "trajectory", "links")
+GROUPS = ("flows", "patterns", "forecast", "employers", "attrition", "evaluation", "trajectory", "links")
 
 TABLES = {
     table.name: table
-    for package in (*GROUPS, "employers", "lake")
+    for package in (*GROUPS, "lake")
     for table in vars(import_module(f"talent_pipeline.{package}.tables")).values()
     if isinstance(table, Table)
 }

@@ -6,21 +6,21 @@ from talent_pipeline.assets.resources import Events, LakeResource
 from talent_pipeline.assets.specs import CAREERS_OR_FLOWS, declare
 from talent_pipeline.flows import tables
 
-SETTINGS = ["flows", "places"]
+SETTINGS = ["flows", "places", "titles"]
 
 
 @dg.multi_asset(
     **declare(
         *tables.FROM_CAREERS,
-        tables.RESIDENTS,
-        deps=["raw/careers", "raw/regions"],
+        *(tables.RESIDENTS, tables.EMPLOYER_MOVES, tables.EMPLOYER_NAMES, tables.TITLES),
+        deps=["raw/careers", "raw/regions", "raw/employers", "raw/occupations"],
         group="flows",
         settings=SETTINGS,
         fed_by=CAREERS_OR_FLOWS,  # with ready-made flows it is built empty: Dagster skips what follows a skipped asset
     )
 )
 def career_moves(context: dg.AssetExecutionContext, lake: LakeResource) -> Events:
-    """Resolves places and dates, and derives each person's moves."""
+    """Resolves places, dates, employers and titles, and derives each person's moves."""
     from talent_pipeline.careers.inputs import lake_moves
 
     yield from lake.materialize(context, lake_moves)
@@ -28,7 +28,8 @@ def career_moves(context: dg.AssetExecutionContext, lake: LakeResource) -> Event
 
 @dg.multi_asset(
     **declare(
-        *(tables.FLOWS, tables.YEARS, tables.REGIONS, tables.PLACES, tables.SEGMENT_FLOWS, tables.DUMP_FLOWS),
+        *(tables.FLOWS, tables.YEARS, tables.REGIONS, tables.PLACES, tables.SEGMENT_FLOWS),
+        *(tables.RETURN_FLOWS, tables.DUMP_FLOWS),
         deps=[*tables.FROM_CAREERS, "raw/flows", "raw/regions"],
         group="flows",
         settings=SETTINGS,
@@ -37,6 +38,7 @@ def career_moves(context: dg.AssetExecutionContext, lake: LakeResource) -> Event
 )
 def talent_flows(context: dg.AssetExecutionContext, lake: LakeResource) -> Events:
     """Counts the moves by year, origin and destination, and keeps the counts beside those of earlier dumps."""
-    from talent_pipeline.careers.inputs import archived, lake_counts
+    from talent_pipeline.careers.archive import archived
+    from talent_pipeline.careers.inputs import lake_counts
 
     yield from lake.materialize(context, lambda lake: archived(lake, lake_counts(lake)))

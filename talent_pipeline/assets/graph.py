@@ -5,11 +5,11 @@ from graphlib import TopologicalSorter
 
 import dagster as dg
 
-from talent_pipeline.assets import attrition, evaluation, flows, forecast, links, patterns, trajectory
+from talent_pipeline.assets import attrition, employers, evaluation, flows, forecast, links, patterns, trajectory
 from talent_pipeline.assets.specs import step_of
 from talent_pipeline.lake.step import Step
 
-MODULES = [flows, patterns, forecast, attrition, evaluation, trajectory, links]
+MODULES = [flows, patterns, forecast, employers, attrition, evaluation, trajectory, links]
 ASSETS = [each for each in dg.load_assets_from_modules(MODULES) if isinstance(each, dg.AssetsDefinition)]
 
 _WRITERS = {name: step for step in sorted(map(step_of, ASSETS), key=lambda step: step.name) for name in step.outputs}

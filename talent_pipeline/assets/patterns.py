@@ -4,12 +4,12 @@ import dagster as dg
 
 from talent_pipeline.assets.resources import Events, LakeResource
 from talent_pipeline.assets.specs import declare
-from talent_pipeline.flows.tables import DUMP_FLOWS, FLOWS, REGIONS, RESIDENTS, SEGMENT_FLOWS, YEARS
+from talent_pipeline.flows.tables import DUMP_FLOWS, FLOWS, REGIONS, RESIDENTS, RETURN_FLOWS, SEGMENT_FLOWS, YEARS
 from talent_pipeline.lake.output import Output
 from talent_pipeline.lake.store import Lake
 from talent_pipeline.patterns import tables
 
-READS = (FLOWS, YEARS, RESIDENTS, SEGMENT_FLOWS)
+READS = (FLOWS, YEARS, RESIDENTS, SEGMENT_FLOWS, RETURN_FLOWS)
 NEIGHBOURS = (tables.REGION_SIMILARITY, tables.REGION_CLUSTERS)
 BALANCES = (tables.REGION_YEARS, tables.REGION_PARTNERS, tables.REGION_SEGMENTS, tables.PATTERN_YEARS)
 

@@ -1,18 +1,23 @@
-"""Parses each distinct date, place and weight once, and joins the numbers back as the view `coded`."""
+"""Parses each distinct date, place, employer, title and weight once, and joins the numbers back as the view `coded`."""
 
 import logging
 from dataclasses import dataclass
+from pathlib import Path
+from string import Template
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from talent_pipeline.careers import kinds
+from talent_pipeline.careers.employers import Employers, merge_employers, spelling_sql
 from talent_pipeline.careers.engine import Engine
-from talent_pipeline.careers.rules import sql_values
-from talent_pipeline.careers.statements import statements
+from talent_pipeline.careers.outcomes import Outcome
+from talent_pipeline.careers.posts import COUNTRY, STATE, TOWN, Sites
+from talent_pipeline.careers.rules import NEVER, Rules
+from talent_pipeline.careers.titles.coding import code_titles
 from talent_pipeline.errors import InputError
-from talent_pipeline.flows.counting import WEIGHT_UNIT
-from talent_pipeline.flows.tables import RESERVED_IDS
+from talent_pipeline.flows.tables import RESERVED_IDS, TITLE_SEGMENTS
 from talent_pipeline.flows.years import DumpDate, dump_date
 from talent_pipeline.lake.versions import digest
 from talent_pipeline.places.resolve import Resolution, resolve
@@ -23,28 +28,109 @@ from talent_pipeline.settings import Settings
 
 log = logging.getLogger(__name__)
 
-MAX_WEIGHT = 1e6
+
+@dataclass(frozen=True)
+class Titles:
+    """By number. `table` is the table `titles`. The arrays' last items serve number -1, which is no title."""
+
+    table: pd.DataFrame
+    columns: dict[str, pa.Array]
+    is_side: np.ndarray
+    is_secondary: np.ndarray
 
 
 @dataclass(frozen=True)
 class Coding:
-    """A region's number is its row in `resolution.regions`. `values` go into the SQL files."""
+    """What the numbers in `coded` stand for. A place is a row of `resolution.places`, a region one of `regions`.
+
+    The last items of `sites` and `remote_places` serve place -1, which is no location.
+    """
 
     resolution: Resolution
+    region_ids: pa.Array
+    sites: Sites
+    remote_places: np.ndarray
+    employers: Employers
+    titles: Titles
     date: DumpDate
     dates_digest: str
-    values: dict[str, object]
+    rules: Rules
 
 
-def code_records(engine: Engine, loaded: Loaded, settings: Settings, own_regions: pd.DataFrame | None) -> Coding:
+def code_records(
+    engine: Engine,
+    loaded: Loaded,
+    settings: Settings,
+    own_regions: pd.DataFrame | None = None,
+    aliases: pd.DataFrame | None = None,
+    taxonomy: pd.DataFrame | None = None,
+) -> Coding:
     resolution = put_locations(engine, settings, own_regions)
     date, dates_digest = put_dates(engine, loaded, settings.flows.as_of)
-    if weighted := "weight" in loaded.columns:
+    employers = merge_employers(engine, "employer_id" in loaded.columns, aliases)
+    titles = put_titles(engine, settings, taxonomy)
+    script = Template((Path(__file__).parent / "sql" / "jobs.sql").read_text(encoding="utf-8"))
+    values = {outcome.name.lower(): outcome.value for outcome in Outcome} | optional_columns(engine, loaded, settings)
+    engine.view("coded", script.substitute(values, never=NEVER, as_of=date.as_of))
+
+    # A file without open jobs ends the running ones with the dump, and those are no departures.
+    going_on = (
+        f"SELECT 1 FROM records LEFT JOIN ends USING (end_date) WHERE coalesce(end_max, {NEVER}) > {date.horizon}"
+    )
+    last_exit = date.horizon - 1 + len(engine.fetch(f"{going_on} LIMIT 1"))
+    rules = Rules(settings.flows.min_stay_months, settings.flows.returns, date.horizon, last_exit)
+    ids = pa.array(resolution.regions["region_id"], pa.string()).dictionary_encode()
+    remote = np.append(kinds.remote_places(strings(resolution.places["location"])), False)
+    return Coding(resolution, ids, sites_of(resolution), remote, employers, titles, date, dates_digest, rules)
+
+
+def optional_columns(engine: Engine, loaded: Loaded, settings: Settings) -> dict[str, object]:
+    """The pieces of jobs.sql that depend on the input's columns."""
+    pieces: dict[str, object] = {
+        "spelling": spelling_sql("employer_id" in loaded.columns),
+        "segments": "".join(f", records.segment_{number}" for number in range(len(settings.flows.segments))),
+        "weight": 1,
+    }
+    joins = []
+    for column, marks in (("employment_type", kinds.secondary_types), ("remote", kinds.remote_types)):
+        pieces[column] = "false"
+        if column in loaded.columns:
+            texts = strings(distinct(engine, column)["text"])
+            engine.put(f"{column}_texts", pa.table({"text": texts.filter(marks(texts))}))
+            pieces[column] = f"{column}_texts.text IS NOT NULL"
+            joins.append(f"LEFT JOIN {column}_texts ON {column}_texts.text = records.{column}")
+    if "weight" in loaded.columns:
         log.info("The careers have a weight column, so the flows are weighted.")
         put_weights(engine, loaded)
-    values = sql_values(settings.flows, date, weighted)
-    engine.run(statements("jobs", values))
-    return Coding(resolution, date, dates_digest, values)
+        pieces["weight"] = "CASE WHEN records.weight IS NULL THEN 1 ELSE weights.number END"
+        joins.append("LEFT JOIN weights ON weights.text = records.weight")
+    return pieces | {"joins": "\n".join(joins)}
+
+
+def strings(texts: pd.Series) -> pa.Array:
+    return pa.table({"text": pa.array(texts, pa.string(), from_pandas=True)})["text"].combine_chunks()
+
+
+def numbered(texts: pd.Series, name: str, number: str) -> pa.Table:
+    return pa.table({name: strings(texts), number: np.arange(len(texts), dtype=np.int32)})
+
+
+def sites_of(resolution: Resolution) -> Sites:
+    places = resolution.places.reindex(columns=["region_id", "state", "country", "vague"])
+    region = pd.Index(resolution.regions["region_id"]).get_indexer(places["region_id"])
+    grain = places["vague"].map({"state": STATE, "country": COUNTRY}).fillna(TOWN)
+    columns = region, pd.factorize(places["state"])[0], pd.factorize(places["country"])[0], grain
+    return Sites(*(np.append(column, -1).astype(np.int32) for column in columns))
+
+
+def put_titles(engine: Engine, settings: Settings, taxonomy: pd.DataFrame | None) -> Titles:
+    found = distinct(engine, "title")
+    engine.put("title_numbers", numbered(found["text"], "title", "number"))
+    table = code_titles(found["text"], settings.titles, taxonomy).assign(records=found["records"])
+    texts = strings(found["text"])
+    columns = {"title": texts} | {name: strings(table[name]).dictionary_encode() for name in TITLE_SEGMENTS}
+    marks = kinds.side_roles(texts, settings.flows), kinds.secondary_titles(texts)
+    return Titles(table, columns, *(np.append(marked, False) for marked in marks))
 
 
 def distinct(engine: Engine, column: str) -> pd.DataFrame:
@@ -58,16 +144,7 @@ def put_locations(engine: Engine, settings: Settings, own_regions: pd.DataFrame 
     for table in (resolution.places, resolution.regions):
         table["region_id"] = table["region_id"].replace(RESERVED_IDS)
     settings.flows.check_region_count(len(resolution.regions))
-    placed = resolution.places.dropna(subset="region_id")
-    if placed.empty:
-        raise InputError(
-            "No location in raw/careers names a known place. `talent-pipeline check` lists them. To take them as "
-            'written, set region_level = "as-is" under [flows] in pipeline.toml.'
-        )
-    region = pd.Index(resolution.regions["region_id"]).get_indexer(placed["region_id"])
-    engine.put("locations", pa.table({"location": pa.array(placed["location"]), "region": region.astype(np.int32)}))
-    ids = pa.array(resolution.regions["region_id"], pa.string())
-    engine.put("region_ids", pa.table({"region": np.arange(len(ids), dtype=np.int32), "region_id": ids}))
+    engine.put("locations", numbered(resolution.places["location"], "location", "place"))
     return resolution
 
 
@@ -103,6 +180,7 @@ def parsed(found: pd.DataFrame, column: str, other: pd.DataFrame, loaded: Loaded
 def put_weights(engine: Engine, loaded: Loaded) -> None:
     texts = distinct(engine, "weight")["text"]
     weights = parse_numbers(texts, loaded.settings, "weight")
-    usable = weights.between(0, MAX_WEIGHT)
-    units = (weights[usable] * WEIGHT_UNIT).round().to_numpy(np.int64)
-    engine.put("weights", pa.table({"text": pa.array(texts[usable], pa.string()), "units": units}))
+    usable = weights.between(0, np.inf, inclusive="left")
+    engine.put(
+        "weights", pa.table({"text": pa.array(texts[usable], pa.string()), "number": weights[usable].to_numpy(float)})
+    )

@@ -1,19 +1,22 @@
 """Career records to moves."""
 
 import logging
+from functools import partial
 from pathlib import Path
 
+import duckdb
 import numpy as np
 import pandas as pd
 
 from talent_pipeline.careers.coding import code_records
 from talent_pipeline.careers.engine import Engine
 from talent_pipeline.careers.outcomes import FIRST_MALFORMED, FIRST_REJECT, UNREAD, WORDING, Outcome
+from talent_pipeline.careers.parts import PARTS, write_parts
 from talent_pipeline.careers.rules import MAX_OVERLAPS
-from talent_pipeline.careers.statements import statements
 from talent_pipeline.errors import InputError
 from talent_pipeline.flows import tables
-from talent_pipeline.flows.counting import WEIGHT_UNIT
+from talent_pipeline.flows.counting import define_units
+from talent_pipeline.lake.engine import register
 from talent_pipeline.lake.output import Output
 from talent_pipeline.reading.scan import Loaded
 from talent_pipeline.settings import Settings
@@ -21,46 +24,63 @@ from talent_pipeline.settings import Settings
 log = logging.getLogger(__name__)
 
 WARN_UNPLACED = 0.1  # share of the rows
+RESIDENT_CHANGES = """
+SELECT region, year, sum(residents)::BIGINT AS residents, sum(people)::BIGINT AS people
+FROM (
+    SELECT region, year + 1 AS year, to_units(weight) AS residents, 1 AS people FROM stays
+    UNION ALL
+    SELECT region, last_year + 1, -to_units(weight), -1 FROM stays
+)
+WHERE year <= ? GROUP BY ALL
+"""
 
 
-def derive_moves(
-    engine: Engine, loaded: Loaded, settings: Settings, own_regions: pd.DataFrame | None, folder: Path
-) -> Output:
-    """The moves may not fit in memory, and come as a file in `folder`."""
-    log.info("Read %s career records. Resolving their places and dates.", f"{loaded.rows:,}")
-    coding = code_records(engine, loaded, settings, own_regions)
-    regions, segments = coding.resolution.regions, list(settings.flows.segments)
+def derive_moves(engine: Engine, loaded: Loaded, settings: Settings, folder: Path, **lists: pd.DataFrame) -> Output:
+    """Tables that may not fit in memory come as parquet files in `folder`. `lists` are those of `code_records`."""
+    log.info("Read %s career records. Resolving their places, dates, employers and titles.", f"{loaded.rows:,}")
+    coding = code_records(engine, loaded, settings, **lists)
+    regions, segments, local = coding.resolution.regions, list(settings.flows.segments), engine.local
     source = "`as_of`" if settings.flows.as_of else "the latest start; `as_of` under [flows] overrides it"
     log.info("Deriving moves between %s regions as of %s (%s).", f"{len(regions):,}", coding.date, source)
-    engine.run_by_person(
-        statements("moves", coding.values) + statements("totals", coding.values),
-        keep=["moves", "resident_totals", "outcome_totals", "rejected", "crowded"],
-    )
-    engine.run(statements("results", coding.values))
-    refuse_crowded(engine, loaded)
-    counts = {Outcome(row["outcome"]): row["records"] for row in engine.fetch("SELECT * FROM outcomes").to_pylist()}
-    rejects = list_rejects(engine, loaded, counts)
-    accounting = account(counts, loaded)
-
-    engine.save(f"SELECT {tables.MOVES.typed_columns} FROM named_moves", moves := folder / "moves.parquet")
-    dump = str(coding.date), coding.date.unfinished_from, coding.resolution.level, segments, coding.dates_digest
+    for name in (*PARTS, "employer_names"):
+        (folder / name).mkdir()
+    local.sql(
+        f"SELECT {tables.EMPLOYER_NAMES.typed_columns} FROM employer_names ORDER BY employer_id, written, vendor_id"
+    ).write_parquet(str(folder / "employer_names" / "part.parquet"))
+    engine.deal(loaded.rows, partial(write_parts, coding, folder))
+    refuse_crowded(folder, loaded)
+    for name in ("outcomes", "rejected", "stays"):
+        register(local, name, folder / name)
+    totals = local.sql("SELECT outcome, sum(records) FROM outcomes GROUP BY ALL").fetchall()
+    counts = {Outcome(outcome): count for outcome, count in totals}
+    coded = [name for name in tables.TITLE_SEGMENTS if coding.titles.table[name].notna().any()]
+    dump = {
+        "as_of": str(coding.date),
+        "unfinished_from": coding.date.unfinished_from,
+        "region_level": coding.resolution.level,
+        "segments": segments,
+        "title_segments": coded if settings.flows.title_segments else [],
+        "files_digest": "",
+        "dates_digest": coding.dates_digest,
+    }
     return Output(
         {
-            tables.MOVES: moves,
-            tables.CAREER_DUMP: pd.DataFrame([dump], columns=tables.CAREER_DUMP.names),
+            **{table: folder / table.name for table in (tables.MOVES, tables.EMPLOYER_MOVES, tables.EMPLOYER_NAMES)},
+            tables.CAREER_DUMP: pd.DataFrame([dump]),
             tables.CAREER_REGIONS: regions,
-            tables.CAREER_PLACES: coding.resolution.places[tables.PLACES.names],
-            tables.RESIDENTS: residents(engine, regions, coding.date.horizon // 12),
+            tables.CAREER_PLACES: coding.resolution.table[tables.PLACES.names],
+            tables.TITLES: coding.titles.table,
+            tables.RESIDENTS: residents(local, regions, coding.date.horizon // 12),
         },
-        rejects=rejects,
-        accounting=accounting,
+        rejects=list_rejects(engine, loaded, counts),
+        accounting=account(counts, loaded),
         input_rows=loaded.rows + loaded.unread,
     )
 
 
-def refuse_crowded(engine: Engine, loaded: Loaded) -> None:
-    if records := engine.fetch("SELECT person FROM crowded ORDER BY person LIMIT 1")["person"].to_pylist():
-        file, line = loaded.locate(records).iloc[0]
+def refuse_crowded(folder: Path, loaded: Loaded) -> None:
+    if any((folder / "crowded").iterdir()):
+        file, line = loaded.locate([pd.read_parquet(folder / "crowded")["record"].min()]).iloc[0]
         raise InputError(
             f"{file}, line {line}: this person has more than {MAX_OVERLAPS} overlapping jobs, which is the limit. "
             "Do many people share that id? Remove its rows, or map the right column to person_id."
@@ -82,14 +102,14 @@ def list_rejects(engine: Engine, loaded: Loaded, counts: dict[Outcome, int]) -> 
             )
         log.warning("Only %s rejected rows are listed. The accounting counts all.", f"{engine.max_rejects:,}")
         select += f" ORDER BY outcome DESC, record LIMIT {engine.max_rejects}"
-    rows = engine.fetch(select).to_pandas()
+    rows = engine.local.sql(select).df()
     return loaded.rejects(
         rows.assign(reason=rows["outcome"].map(WORDING), malformed=rows["outcome"] >= FIRST_MALFORMED)
     )
 
 
 def account(counts: dict[Outcome, int], loaded: Loaded) -> dict[str, int]:
-    if not counts[Outcome.MAIN_JOB]:
+    if not counts[Outcome.MAIN_JOB] + counts[Outcome.NO_PLACE]:
         causes = ", ".join(f"{WORDING[outcome]} ({count:,})" for outcome, count in counts.items() if count)
         raise InputError(f"No row of raw/careers is a usable job: {causes}.")
     if (share := counts.get(Outcome.NO_PLACE, 0) / loaded.rows) > WARN_UNPLACED:
@@ -102,8 +122,9 @@ def account(counts: dict[Outcome, int], loaded: Loaded) -> dict[str, int]:
     return {name: count for name, count in {**accounting, UNREAD: loaded.unread}.items() if count}
 
 
-def residents(engine: Engine, regions: pd.DataFrame, last_year: int) -> pd.DataFrame:
-    changes = engine.fetch(f"SELECT * FROM resident_changes WHERE year <= {last_year}").to_pandas()
+def residents(connection: duckdb.DuckDBPyConnection, regions: pd.DataFrame, last_year: int) -> pd.DataFrame:
+    scale = define_units(connection, "stays")
+    changes = connection.execute(RESIDENT_CHANGES, [last_year]).df()
     if changes.empty:
         return pd.DataFrame(columns=tables.RESIDENTS.names)
     first_year = int(changes["year"].min())
@@ -113,6 +134,4 @@ def residents(engine: Engine, regions: pd.DataFrame, last_year: int) -> pd.DataF
     year, region = grid[:, :, 1].nonzero()
     weight, people = grid[year, region].T
     ids = regions["region_id"].to_numpy()[region]
-    return pd.DataFrame(
-        {"year": year + first_year, "region_id": ids, "residents": weight / WEIGHT_UNIT, "people": people}
-    )
+    return pd.DataFrame({"year": year + first_year, "region_id": ids, "residents": weight / scale, "people": people})

@@ -12,80 +12,93 @@ from typing import cast
 import pandas as pd
 
 from talent_pipeline.careers.derive import derive_moves
+from talent_pipeline.careers.employers import read_aliases
 from talent_pipeline.careers.engine import DuckDBEngine, Engine
 from talent_pipeline.careers.layouts.flows import read_flows
 from talent_pipeline.careers.layouts.jobs import load_jobs
 from talent_pipeline.careers.layouts.regions import read_regions
+from talent_pipeline.careers.parts import PARTS
+from talent_pipeline.careers.titles.taxonomy import read_occupations
 from talent_pipeline.errors import InputError
-from talent_pipeline.flows.counting import count_moves
-from talent_pipeline.flows.history import dump_flows, record_dump
+from talent_pipeline.flows.counting import NO_PLACES, count_moves
 from talent_pipeline.flows.ready_made import ready_made_flows
-from talent_pipeline.flows.tables import CAREER_DUMP, DUMP_FLOWS, FLOWS, FROM_CAREERS
-from talent_pipeline.lake.dumps import Dump, read_dumps
+from talent_pipeline.flows.tables import CAREER_DUMP, CAREER_PLACES, FROM_CAREERS, REGIONS
 from talent_pipeline.lake.engine import limited_connection
 from talent_pipeline.lake.output import Output
-from talent_pipeline.lake.stamp import read_stamp
-from talent_pipeline.lake.store import SIMULATED_PREFIX, Lake
+from talent_pipeline.lake.store import Lake
 from talent_pipeline.lake.table import Stored, Table
-from talent_pipeline.lake.versions import digest, files_version
 from talent_pipeline.reading.frames import Rows
 from talent_pipeline.reading.scan import Loaded
 
 
-def lake_moves(lake: Lake) -> Output:
-    """The moves; none for ready-made flows. The caller holds the lake's lock."""
+def lake_moves(lake: Lake, dump: str | None = None) -> Output:
+    """The moves of a dump, by default the newest; none for ready-made flows. The caller holds the lake's lock."""
     if lake.raw_files("flows") and lake.raw_files("careers"):
         raise InputError("raw/careers and raw/flows both hold files. A lake takes one or the other: move one set out.")
     if not lake.raw_files("careers"):
         return Output({})
-    regions, scratch = own_regions(lake), lake.state / "careers"
+    lists, scratch = own_lists(lake), lake.state / "careers"
     shutil.rmtree(scratch, ignore_errors=True)  # a killed run leaves its spilled rows
     scratch.mkdir(mode=0o700)
-    with open_careers(lake, scratch, lake.settings.flows.engine) as (engine, loaded):
-        return derive_moves(engine, loaded, lake.settings, regions.frame if regions else None, scratch)
+    with open_careers(lake, scratch, lake.settings.flows.engine, dump) as (engine, loaded):
+        output = derive_moves(
+            engine, loaded, lake.settings, scratch, **{name: rows.frame for name, rows in lists.items()}
+        )
+    for name in set(PARTS).difference(table.name for table in output.tables):
+        shutil.rmtree(scratch / name)
+    cast(pd.DataFrame, output.tables[CAREER_DUMP])["files_digest"] = lake.version("raw/careers")
+    output.rejects = pd.concat(
+        [output.rejects, *(rows.rejects for name, rows in lists.items() if name != "own_regions")]
+    )
+    return output
 
 
-def lake_counts(lake: Lake, careers: Mapping[Table, Stored] | None = None) -> Output:
+def lake_counts(lake: Lake, careers: Mapping[Table, Stored] | None = None, dump: str | None = None) -> Output:
     """The flow tables, from raw/flows, or else from `careers`: by default, the stored moves."""
     regions, settings = own_regions(lake), lake.settings
-    if counts := lake.raw_files("flows"):
-        output = ready_made_flows(
-            read_flows(counts, settings.input), settings.flows, regions.frame if regions else None
-        )
+    if lake.raw_files("flows"):
+        counts = read_flows(delivery(lake, "flows", dump), settings.input)
+        output = ready_made_flows(counts, settings.flows, regions.frame if regions else None)
+    elif careers:
+        output = count_moves(careers, settings.flows, lake.state)
+    elif lake.read(CAREER_DUMP)["files_digest"].tolist() != [lake.version("raw/careers")]:
+        raise InputError("It needs `moves`, which is older than raw/careers. Materialize that first.")
+    elif not len(lake.read_arrow(CAREER_PLACES)) and len(lake.read_arrow(REGIONS)):
+        raise InputError(f"{NO_PLACES} To drop the stored flows, run `talent-pipeline clear flows`.")
     else:
-        careers = careers or {table: lake.files(table)[0] for table in FROM_CAREERS}
-        output = count_moves(careers, settings.flows, lake.state / "careers")
+        output = count_moves({table: lake.stored(table) for table in FROM_CAREERS}, settings.flows, lake.state)
     if regions:
         output.rejects = pd.concat([output.rejects, regions.rejects])
     return output
 
 
-def lake_flows(lake: Lake) -> Output:
+def lake_flows(lake: Lake, dump: str | None = None) -> Output:
     """The results of both steps as one, without storing them."""
-    moves = lake_moves(lake)
-    counts = lake_counts(lake, moves.tables)
+    moves = lake_moves(lake, dump)
+    counts = lake_counts(lake, moves.tables, dump)
     rejects = pd.concat([moves.rejects, counts.rejects])
     accounting, tables = moves.accounting or counts.accounting, {**moves.tables, **counts.tables}
     return replace(counts, tables=tables, rejects=rejects, accounting=accounting, input_rows=moves.input_rows)
 
 
-def archived(lake: Lake, output: Output) -> Output:
-    """`output` with its flows added to the history, and that as `dump_flows`."""
-    settings, earlier, stamp = lake.settings, read_dumps(lake.read_history()), read_stamp(lake, "career_moves")
-    files = [file for folder in ("careers", "flows", "regions") for file in lake.raw_files(folder)]
-    rules: list[object] = [any(file.name.startswith(SIMULATED_PREFIX) for file in files)]
-    marks, recipe, dates = [lake.version("raw/flows")], "", ""
-    if not lake.raw_files("flows"):
-        own, (read,) = own_regions(lake), lake.read_arrow(CAREER_DUMP).to_pylist()
-        listed = own and [sorted(set(own.frame["region_id"])), settings.places.own_region_km]
-        rules += [read["region_level"], listed, settings.flows.min_stay_months, settings.flows.returns]
-        marks = [stamp.inputs["raw/careers"]]
-        recipe, dates = stamp.recipe, read["dates_digest"]
-    if any(not dump.basis for dump in earlier[-1:]):  # format 1 took one digest of all three folders
-        marks.append(files_version(lake.root, files))
-    flows = cast(pd.DataFrame, output.tables[FLOWS])
-    today = record_dump(Dump(0, digest(rules)[:8], marks, flows, recipe, dates), earlier)
-    return replace(output, tables={**output.tables, DUMP_FLOWS: dump_flows(today, earlier)}, history=today.file())
+def delivery(lake: Lake, folder: str, dump: str | None = None) -> list[Path]:
+    """The files of a dump, by default the newest."""
+    deliveries = lake.deliveries(folder)
+    return deliveries[list(deliveries)[-1] if dump is None else dump]
+
+
+def own_lists(lake: Lake) -> dict[str, Rows]:
+    """What the user has supplied of regions, employers' aliases and occupations, by its name in `code_records`."""
+    readers = {
+        "own_regions": ("regions", read_regions),
+        "aliases": ("employers", read_aliases),
+        "taxonomy": ("occupations", read_occupations),
+    }
+    return {
+        name: read(files, lake.settings.input)
+        for name, (folder, read) in readers.items()
+        if (files := lake.raw_files(folder))
+    }
 
 
 def own_regions(lake: Lake) -> Rows | None:
@@ -94,15 +107,18 @@ def own_regions(lake: Lake) -> Rows | None:
 
 
 @contextmanager
-def open_careers(lake: Lake, private: Path, engine: str = "duckdb") -> Iterator[tuple[Engine, Loaded]]:
+def open_careers(
+    lake: Lake, private: Path, engine: str = "duckdb", dump: str | None = None
+) -> Iterator[tuple[Engine, Loaded]]:
     """Unpacked copies and spilled rows go to a folder inside `private`, and are gone afterwards."""
-    settings, paths = lake.settings, lake.raw_files("careers")
-    with tempfile.TemporaryDirectory(dir=private) as folder:
-        scratch = Path(folder)
+    settings, paths = lake.settings, delivery(lake, "careers", dump)
+    with (
+        tempfile.TemporaryDirectory(dir=private) as folder,
+        limited_connection(settings.flows.memory_limit, scratch := Path(folder)) as connection,
+    ):
         if engine == "duckdb":
-            with limited_connection(settings.flows.memory_limit, scratch) as connection:
-                loaded = load_jobs(connection, paths, settings.input, scratch, settings.flows.segments)
-                yield DuckDBEngine(connection), loaded
+            loaded = load_jobs(connection, paths, settings.input, scratch, settings.flows.segments)
+            yield DuckDBEngine(connection), loaded
             return
         if not (find_spec("pyspark") and find_spec("sqlglot")):
             raise InputError('engine = "spark" needs the extra. In the checkout, run: pip install ".[spark]"')
@@ -110,4 +126,4 @@ def open_careers(lake: Lake, private: Path, engine: str = "duckdb") -> Iterator[
         from talent_pipeline.careers.spark_reading import read_on_spark
 
         with spark_session(settings.flows, scratch) as session:
-            yield SparkEngine(session, scratch), read_on_spark(session, paths, settings, scratch)
+            yield SparkEngine(session, connection, scratch), read_on_spark(session, paths, settings, scratch)

@@ -1,20 +1,22 @@
-"""Spark as the engine: the same SQL, transpiled."""
+"""Spark as the engine: its executors read, code and deal out the records, and run the same rules on each batch."""
 
 import logging
+import math
 import os
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import duckdb
 import pyarrow as pa
 import sqlglot
-from pyspark.sql import SparkSession
+from pyspark.sql import DataFrame, SparkSession
 
-from talent_pipeline.careers.statements import Statement
+from talent_pipeline.careers.engine import BATCH_ROWS
 from talent_pipeline.errors import InputError
 from talent_pipeline.flows.settings import FlowsSettings
-from talent_pipeline.lake.engine import connect
+from talent_pipeline.lake.engine import parquet
 
 log = logging.getLogger(__name__)
 
@@ -29,41 +31,37 @@ LOOPBACK = {"spark.driver.host": "127.0.0.1", "spark.driver.bindAddress": "127.0
 class SparkEngine:
     max_rejects: int | None = 100_000
 
-    def __init__(self, session: SparkSession, scratch: Path) -> None:
-        self.session = session
-        self.scratch = scratch
+    def __init__(self, session: SparkSession, local: duckdb.DuckDBPyConnection, scratch: Path) -> None:
+        self.session, self.local, self.scratch = session, local, scratch
 
     def put(self, name: str, rows: pa.Table) -> None:
         self.session.createDataFrame(rows).hint("broadcast").createOrReplaceTempView(name)
 
-    def run(self, statements: Sequence[Statement]) -> None:
-        for step in statements:
-            rows = self.session.sql(transpiled(step.select, ordered=False))
-            if step.kind == "TABLE":  # files outlive an executor, and keep later plans small where a cache would not
-                folder = f"file:{self.scratch / step.name}"
-                rows.write.parquet(folder)
-                rows = self.session.read.schema(rows.schema).parquet(folder)
-            rows.createOrReplaceTempView(step.name)
+    def view(self, name: str, select: str) -> None:
+        self.sql(select).createOrReplaceTempView(name)
 
     def fetch(self, select: str) -> pa.Table:
-        return self.session.sql(transpiled(select)).toArrow()
+        return self.sql(select).toArrow()
 
-    def save(self, select: str, file: Path) -> None:
-        self.run([Statement(file.stem + "_parts", select, "TABLE")])
-        with connect() as connection:
-            connection.read_parquet(str(self.scratch / f"{file.stem}_parts" / "*.parquet")).write_parquet(str(file))
+    def pull(self, name: str, select: str) -> None:
+        self.sql(select).write.parquet(f"file:{self.scratch / name}")
+        parquet(self.local, self.scratch / name).create(name)
 
-    def run_by_person(self, statements: Sequence[Statement], keep: Sequence[str]) -> None:
-        """Spark deals people out by itself, so there is one batch."""
-        self.run([Statement("batch", "SELECT * FROM coded", "TABLE"), *statements])
+    def push(self, name: str) -> None:
+        self.local.table(name).write_parquet(str(file := self.scratch / f"{name}.parquet"))
+        self.session.read.parquet(f"file:{file}").createOrReplaceTempView(name)
 
+    def deal(self, rows: int, work: Callable[[int, pa.Table], None]) -> None:
+        def run_batch(records: pa.Table) -> pa.Table:
+            work(records["hand"][0].as_py(), records)
+            return records.select(["hand"])[:0]
 
-def transpiled(select: str, ordered: bool = True) -> str:
-    """`select` in Spark's dialect. A step's ORDER BY only serves DuckDB's streaming, and would cost a shuffle."""
-    query = sqlglot.parse_one(select, read="duckdb")
-    if not ordered:
-        query.set("order", None)
-    return query.sql("spark", unsupported_level=sqlglot.ErrorLevel.RAISE)
+        hands = self.session.sql(f"SELECT *, pmod(hash(person_id), {math.ceil(rows / BATCH_ROWS)}) AS hand FROM coded")
+        hands.groupBy("hand").applyInArrow(run_batch, "hand int").collect()
+
+    def sql(self, select: str) -> DataFrame:
+        (query,) = sqlglot.transpile(select, "duckdb", "spark", unsupported_level=sqlglot.ErrorLevel.RAISE)
+        return self.session.sql(query)
 
 
 @contextmanager

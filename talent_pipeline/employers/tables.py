@@ -19,6 +19,7 @@ EMPLOYERS = Table(
     (
         Column("employer_id", "VARCHAR", "`id:` and the vendor's id, or else the name's plain letters."),
         Column("name", "VARCHAR", "Its name in raw/employers, or else its commonest spelling."),
+        Column("is_always", "BOOLEAN", "Whether `always` under [employers] names it."),
     ),
     key=("employer_id",),
 )

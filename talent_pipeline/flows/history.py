@@ -6,23 +6,35 @@ from dataclasses import replace
 import pandas as pd
 
 from talent_pipeline.flows.tables import DUMP_FLOWS
-from talent_pipeline.lake.dumps import Dump
+from talent_pipeline.lake.dumps import Dump, by_date
 
 CELL = ["year", "origin", "destination"]
 
 
 def record_dump(today: Dump, earlier: Sequence[Dump]) -> Dump:
-    """`today` with its number, which is the latest dump's if this is that delivery again."""
-    number = max((dump.number for dump in earlier), default=0)
-    latest = [dump for dump in earlier if dump.number == number]
-    if any(same_delivery(dump, today) for dump in latest):
-        return replace(today, number=number, marks=sorted(set(today.marks).union(*(dump.marks for dump in latest))))
-    return replace(today, number=number + 1)
+    """`today` with its number, which is an earlier dump's if this is that delivery again.
+
+    A folder's name tells that. A named dump may also be any unnamed one, and an unnamed one may be the latest.
+    """
+    order = in_order(earlier)
+    rivals = [dump for dump in earlier if (not dump.label if today.label else dump.number == order[-1])]
+    same = [dump for dump in earlier if today.label and dump.label == today.label]
+    if same := same or [dump for dump in rivals if same_delivery(dump, today)]:
+        marks = today.marks if today.label else sorted({*today.marks, *same[-1].marks})
+        return replace(today, number=same[-1].number, marks=marks)
+    return replace(today, number=max([0, *order]) + 1)
+
+
+def in_order(dumps: Sequence[Dump]) -> list[int]:
+    """The dumps' numbers, oldest first: as they arrived, but the named ones by name among themselves."""
+    labels = {dump.number: by_date(dump.label) for dump in dumps if dump.label}
+    named = iter(sorted(labels, key=labels.__getitem__))
+    return [next(named) if number in labels else number for number in sorted({dump.number for dump in dumps})]
 
 
 def same_delivery(dump: Dump, today: Dump) -> bool:
     """The same files, or the same counts. Where other settings explain other counts, the same dates are enough."""
-    recounted = dump.recipe != today.recipe and dump.dates == today.dates
+    recounted = dump.recipe != today.recipe and dump.dates == today.dates != ""
     return recounted or not set(dump.marks).isdisjoint(today.marks) or same_counts(dump.flows, today.flows)
 
 
@@ -41,10 +53,12 @@ def same_counts(kept: pd.DataFrame, flows: pd.DataFrame) -> bool:
 
 def dump_flows(today: Dump, earlier: Sequence[Dump]) -> pd.DataFrame:
     """The rows of `dump_flows`: today's counts, and those of each earlier dump that was counted the same way."""
-    dumps = {dump.number: dump for dump in earlier if comparable(dump, today)} | {today.number: today}
+    alike = {dump.number: dump for dump in earlier if comparable(dump, today)} | {today.number: today}
+    order = in_order([*earlier, today])
+    dumps = [alike[number] for number in order[: order.index(today.number) + 1] if number in alike]
     parts = [
-        dump.flows.assign(dump=str(order), dump_order=order, is_latest=dump is today)
-        for order, dump in enumerate(dumps.values(), 1)
+        dump.flows.assign(dump=dump.label or str(place), dump_order=place, is_latest=dump is today)
+        for place, dump in enumerate(dumps, 1)
     ]
     return pd.concat(parts, ignore_index=True).reindex(columns=DUMP_FLOWS.names)
 

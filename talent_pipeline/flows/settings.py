@@ -48,6 +48,9 @@ class FlowsSettings(Section):
         MAIN_ROLES, description="Words and phrases that keep a title a main job in spite of `side_roles`."
     )
     segments: tuple[str, ...] = Field((), description="Input columns, such as occupation, to split the flows by.")
+    title_segments: bool = Field(
+        True, description="Whether to split them by the titles' job function, seniority and occupation too."
+    )
     max_regions: int = Field(10_000, ge=2, description="More regions than this are refused.")
     memory_limit: str = Field(
         "2GB",

@@ -80,16 +80,17 @@ RESIDENTS = Table(
 
 SEGMENT_FLOWS = Table(
     "segment_flows",
-    "Flows split by each segment column.",
+    "Flows split by each segment.",
     (
         YEAR,
-        Column("segment", "VARCHAR", "The input column, such as occupation."),
+        Column("segment", "VARCHAR", "`job_function`, `seniority`, `occupation` or an input column."),
         Column("value", "VARCHAR", "Its value in the job moved to."),
+        Column("from_value", "VARCHAR", "Its value in the job left."),
         ORIGIN,
         DESTINATION,
         *COUNTS,
     ),
-    key=("year", "segment", "value", "origin", "destination"),
+    key=("year", "segment", "value", "from_value", "origin", "destination"),
     access="shared",
 )
 
@@ -104,7 +105,7 @@ DUMP_FLOWS = Table(
     "dump_flows",
     "The flows as each dump gave them, for the dumps that were counted under today's regions and rules.",
     (
-        Column("dump", "VARCHAR", "The dump's name."),
+        Column("dump", "VARCHAR", "The name of its `dump=` folder, or else its order."),
         Column("dump_order", "INTEGER", "1 is the oldest."),
         Column("is_latest", "BOOLEAN", "Whether it is the dump that gives `flows`."),
         YEAR,
@@ -125,13 +126,15 @@ MOVES = Table(
         Column("month", "INTEGER", "1 to 12; null if the date is a bare year."),
         ORIGIN,
         DESTINATION,
-        Column("from_employer", "VARCHAR", "The employer in the job left, as written."),
+        Column("from_employer", "VARCHAR", "The employer in the job left, by its merged name."),
         Column("to_employer", "VARCHAR", "The employer in the job moved to."),
         Column("from_title", "VARCHAR", "The title in the job left."),
         Column("to_title", "VARCHAR", "The title in the job moved to."),
+        *(Column(f"from_{name}", "VARCHAR", f"titles.{name} of from_title.") for name in TITLE_SEGMENTS),
+        *(Column(f"to_{name}", "VARCHAR", f"titles.{name} of to_title.") for name in TITLE_SEGMENTS),
         Column("from_segments", "VARCHAR[]", "The job left: its values of career_dump.segments, in that order."),
         Column("to_segments", "VARCHAR[]", "The same for the job moved to."),
-        Column("weight", "DOUBLE", "What the move adds to a flow; 1 without weights."),
+        Column("weight", "DOUBLE", "The person's weight, which the move adds to a flow; 1 without weights."),
         Column("is_return", "BOOLEAN", "Whether it leads back to a region that the person had left."),
         Column("is_first", "BOOLEAN", "Whether it is the person's first move of the year."),
     ),
@@ -184,7 +187,9 @@ CAREER_DUMP = Table(
         Column("as_of", "VARCHAR", "The month of the dump, such as 2016-06."),
         Column("unfinished_from", "INTEGER", "The first year that it does not cover to its end."),
         Column("region_level", "VARCHAR", "The level that was used."),
-        Column("segments", "VARCHAR[]", "The names of the segments."),
+        Column("segments", "VARCHAR[]", "The input columns that are segments."),
+        Column("title_segments", "VARCHAR[]", "The columns of `titles` that are segments."),
+        Column("files_digest", "VARCHAR", "A digest of raw/careers, older dumps included."),
         Column("dates_digest", "VARCHAR", "A digest of the jobs' dates, which is the same however the file is saved."),
     ),
 )

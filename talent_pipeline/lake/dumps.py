@@ -1,6 +1,7 @@
 """The files that keep each dump's counts: parquet, with what identifies the dump in its metadata."""
 
 import io
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -18,6 +19,7 @@ class Dump:
     marks: digests that tell this delivery when it is met again.
     flows: the columns of `flows`. Where only totals were kept, the other end is null, as is a hidden total.
     recipe, dates: digests of all settings and code, and of the careers' dates.
+    label: the name of its `dump=` folder, if any.
     """
 
     number: int
@@ -26,6 +28,7 @@ class Dump:
     flows: pd.DataFrame
     recipe: str = ""
     dates: str = ""
+    label: str = ""
 
     def file(self) -> dict[str, bytes]:
         flows = self.flows.copy(deep=False)
@@ -33,8 +36,13 @@ class Dump:
         return {f"{PREFIX}{self.number}_{self.basis}.parquet": flows.to_parquet(index=False, compression="zstd")}
 
 
+def by_date(label: str) -> str:
+    """Sorts 2024-6 before 2024-10."""
+    return re.sub(r"\d+", lambda number: number[0].zfill(12), label)
+
+
 def read_dumps(history: Mapping[str, bytes]) -> list[Dump]:
-    """Oldest first."""
+    """In the order in which they were first counted."""
     dumps = []
     for flows in (pd.read_parquet(io.BytesIO(file)) for name, file in history.items() if name.startswith(PREFIX)):
         about, flows.attrs = flows.attrs, {}

@@ -37,8 +37,13 @@ def limited_connection(memory_limit: str, scratch: Path) -> Iterator[duckdb.Duck
         ) from None
 
 
+def parquet(connection: duckdb.DuckDBPyConnection, path: Path) -> duckdb.DuckDBPyRelation:
+    files = sorted(path.glob("*.parquet")) if path.is_dir() else [path]
+    return connection.read_parquet(list(map(str, files)), hive_partitioning=False)
+
+
 def register(connection: duckdb.DuckDBPyConnection, name: str, rows: Stored) -> None:
-    connection.register(name, connection.read_parquet(str(rows)) if isinstance(rows, Path) else rows)
+    connection.register(name, parquet(connection, rows) if isinstance(rows, Path) else rows)
 
 
 def literal(text: object) -> str:

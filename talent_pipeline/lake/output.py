@@ -11,8 +11,8 @@ from talent_pipeline.lake.table import Rows, Stored, Table
 class Output:
     """Results that are stored together or not at all.
 
-    tables: rows for each declared table. A table that is left out is written empty. A parquet file in the lake's
-        state/ is moved into place as it is: only its columns are checked.
+    tables: rows for each declared table. A table that is left out is written empty. A folder of parquet files in
+        the lake's state/ is moved into place as it is: only its columns are checked.
     model: file name -> content, saved under models/ with a manifest.
     rejects: file, line, reason. accounting: outcome -> rows, which must add up to `input_rows` when that is given.
     history: file name -> content, added to what cannot be rebuilt from raw/. No run deletes these files.

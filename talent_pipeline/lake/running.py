@@ -19,7 +19,7 @@ from talent_pipeline.lake.store import Lake
 from talent_pipeline.lake.tables import ACCOUNTING, REJECTS
 from talent_pipeline.lake.transaction import Transaction, transaction
 from talent_pipeline.lake.versions import digest
-from talent_pipeline.lake.writing import FailedCheck, conform, stage_file, stage_table
+from talent_pipeline.lake.writing import FailedCheck, conform, stage_parts, stage_table
 from talent_pipeline.logs import listening
 
 log = logging.getLogger(__name__)
@@ -104,7 +104,7 @@ def stage_tables(change: Transaction, lake: Lake, step: Step, output: Output) ->
     with connect() as connection:
         for table in step.tables:
             if isinstance(given := output.tables.get(table, pd.DataFrame()), Path):
-                stage_file(change, lake, connection, table, given)
+                stage_parts(change, lake, connection, table, given)
             else:
                 stage_table(change, lake, table, conform(connection, table, given))
         if step.raw and not step.study:

@@ -13,6 +13,7 @@ from filelock import FileLock
 
 from talent_pipeline.errors import InputError
 from talent_pipeline.lake import transaction
+from talent_pipeline.lake.dumps import by_date
 from talent_pipeline.lake.engine import connect
 from talent_pipeline.lake.migration import FORMAT, migrate, stored_format
 from talent_pipeline.lake.table import Table
@@ -29,6 +30,8 @@ MAIN_FOLDERS = {
 }
 SIDE_FOLDERS = {  # these alone give a group nothing to do
     "regions": "Your own regions.",
+    "employers": "Other names of employers: name, employer.",
+    "occupations": "A taxonomy of occupations: title, code.",
     "checkins_transfer": "Check-ins from elsewhere, to pre-train on.",
 }
 FOLDERS = MAIN_FOLDERS | SIDE_FOLDERS
@@ -90,6 +93,16 @@ class Lake:
             found += [Path(parent, name) for name in files if wanted(name)]
         return sorted(found)
 
+    def deliveries(self, folder: str) -> dict[str, list[Path]]:
+        """The files of each `dump=NAME` folder in `raw/<folder>`, oldest first. Loose files have the name ""."""
+        found: dict[str, list[Path]] = {}
+        for file in self.raw_files(folder):
+            dumps = [name[5:] for name in file.relative_to(self.raw).parts[:-1] if name.lower().startswith("dump=")]
+            found.setdefault("".join(dumps[:1]), []).append(file)
+        if "" in found and len(found) > 1:
+            raise InputError(f"{found[''][0]} lies beside dump= folders. Move it into the dump that it belongs to.")
+        return {name: found[name] for name in sorted(found, key=by_date)}
+
     def has_results(self) -> bool:
         return self.warehouse.exists() or any(self.tables.rglob("*.parquet"))
 
@@ -108,6 +121,11 @@ class Lake:
 
     def files(self, table: Table) -> list[Path]:
         return self.asset_files(table.name)
+
+    def stored(self, table: Table) -> Path:
+        """The file, or the folder of parts, of a table that has been built."""
+        files = self.files(table)
+        return files[0] if files[0].parent == self.tables else files[0].parent
 
     def read_arrow(self, table: Table) -> pa.Table:
         """The stored rows; none if the table was never built. A column declared since it was written is null."""

@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 
 Rows: TypeAlias = pd.DataFrame | pa.Table
-Stored: TypeAlias = Rows | Path  # a parquet file, for rows that may not fit in memory
+Stored: TypeAlias = Rows | Path  # a parquet file or a folder of them, for rows that may not fit in memory
 
 
 @dataclass(frozen=True)

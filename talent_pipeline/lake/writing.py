@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from talent_pipeline.lake.engine import parquet
 from talent_pipeline.lake.store import Lake
 from talent_pipeline.lake.table import Rows, Table
 from talent_pipeline.lake.transaction import Transaction
@@ -42,13 +43,15 @@ def conform(connection: duckdb.DuckDBPyConnection, table: Table, rows: Rows) -> 
     return typed
 
 
-def stage_file(
-    change: Transaction, lake: Lake, connection: duckdb.DuckDBPyConnection, table: Table, file: Path
+def stage_parts(
+    change: Transaction, lake: Lake, connection: duckdb.DuckDBPyConnection, table: Table, folder: Path
 ) -> None:
-    given, declared = connection.read_parquet(str(file)), connection.sql(table.empty_sql)
+    given, declared = parquet(connection, folder), connection.sql(table.empty_sql)
     if (given.columns, given.types) != (declared.columns, declared.types):
         raise FailedCheck(f"{table.name} has columns {given.columns} of {given.types}, not those that it declares.")
-    file.replace(change.stage(lake.tables / f"{table.name}.parquet"))
+    change.remove(*lake.files(table))
+    for part in folder.glob("*.parquet"):
+        part.replace(change.stage(lake.tables / table.name / part.name))
 
 
 def stage_table(change: Transaction, lake: Lake, table: Table, rows: pa.Table) -> None:

@@ -23,9 +23,9 @@ SELECT
     coalesce(sum(flow) FILTER (direction = 'out'), 0) AS outflow,
     gain_of(inflow, outflow) AS net_gain,
     greatest(sum(people), 1)::DOUBLE AS movers,  -- weights add no evidence, so sizes and intervals count people
-    entropy_of(inflow, sum(flow * ln(flow)) FILTER (direction = 'in')) AS inflow_entropy,
-    entropy_of(outflow, sum(flow * ln(flow)) FILTER (direction = 'out')) AS outflow_entropy
-FROM ends
+    entropy_of(sum(named) FILTER (direction = 'in'), sum(named * ln(named)) FILTER (direction = 'in')) AS inflow_entropy,
+    entropy_of(sum(named) FILTER (direction = 'out'), sum(named * ln(named)) FILTER (direction = 'out')) AS outflow_entropy
+FROM (SELECT *, if(partner_id = 'other', NULL, flow) AS named FROM ends)
 GROUP BY year, region_id;
 
 -- By default a ranked region has 30 moves, and is not dwarfed by the others. The floor is rounded down to its
@@ -75,12 +75,13 @@ WITH placed AS (
 SELECT year, region_id, direction, rank, partner_id, flow, flow / if(direction = 'in', inflow, outflow) AS share
 FROM placed JOIN totals USING (year, region_id);
 
+-- An inflow counts in the segment that the person joined, and an outflow in the one that they left.
 CREATE TABLE region_segments AS
 WITH moves AS (SELECT * FROM segment_flows WHERE origin <> destination AND flow > 0),
 sides AS (
     SELECT year, destination AS region_id, segment, value, flow AS arriving, 0 AS leaving, people FROM moves
     UNION ALL
-    SELECT year, origin, segment, value, 0, flow, people FROM moves
+    SELECT year, origin, segment, from_value, 0, flow, people FROM moves
 )
 SELECT
     year, region_id, segment, value, sum(arriving) AS inflow, sum(leaving) AS outflow, inflow - outflow AS net_flow,

@@ -1,7 +1,8 @@
-"""Simulated careers over real cities.
+"""Simulated careers over real cities and invented employers.
 
 Each person's true path is drawn first, and the true flows are counted from it. The path is then written down the way
-profiles are: with overlaps, bare years, forgotten ends, side roles, internships, duplicates and holes.
+profiles are: with overlaps, bare years, forgotten ends, side roles, internships, remote and part-time jobs, other
+spellings, duplicates and holes.
 """
 
 from collections.abc import Iterator
@@ -15,27 +16,32 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from talent_pipeline.simulate.cities import Cities, pick_cities
+from talent_pipeline.simulate.employers import (
+    LADDERS,
+    OCCUPATIONS,
+    SIDE_TITLES,
+    SPELLINGS,
+    TITLES,
+    Employers,
+    invent_employers,
+)
 
-DEMO_SIZE = 200_000
+DEMO_SIZE = 300_000
 PART_ROWS = 500_000
-ROWS_PER_REGION = 3_500
 FIRST_MONTH, AS_OF = 2001 * 12 + 9, 2024 * 12 + 8
-RECESSION = 2009
+RECESSION, REMOTE_FROM = 2009, 2020
 SHORTEST_JOB = 15  # months; two jobs then never start in one year, so a bare year hides nothing of their order
-EMPLOYERS = 6_000
-OCCUPATIONS = ("Engineering", "Sales", "Finance", "Research", "Operations")
-MAIN_TITLES = ("Analyst", "Engineer", "Manager", "Senior Manager", "Director", "Financial Advisor")
-SIDE_TITLES = ("Board Member", "Strategic Adviser", "Volunteer", "Adjunct Professor")
-NONE, REMOTE = -1, -2
-PROMOTED, LOCAL, AWAY, SECONDED, BACK = range(1, 6)  # the kinds of step after the first job
+NONE = -1
+PROMOTED, LOCAL, REMOTE, AWAY, SECONDED, BACK = range(1, 7)  # the kinds of step after the first job
 
 
 @dataclass(frozen=True)
 class Careers:
-    """`records` are the rows of the file. `moves` are the true ones: year, origin, destination, by city label."""
+    """`records` are the rows of the file. The true moves have year, origin and destination, by label or name."""
 
     records: pa.Table
     moves: pd.DataFrame
+    employer_moves: pd.DataFrame
 
 
 def write(raw: Path, size: int, seed: int) -> None:
@@ -46,65 +52,71 @@ def write(raw: Path, size: int, seed: int) -> None:
 
 
 def simulate(size: int, seed: int) -> Iterator[Careers]:
-    """`size` rows, in parts that share no person."""
+    """`size` rows, in parts that share no person. Up to the demo's size, cities are few enough for thick flows."""
     random = np.random.default_rng(seed)
-    cities = pick_cities(min(max(size // ROWS_PER_REGION, 12), 1_200), random)
+    cities = pick_cities(min(max((size - 200_000) // 4_000, 20), 1_200), random)
+    employers = invent_employers(max(size // 2_500, 4), random)
     for done in range(0, size, PART_ROWS):
         wanted = min(PART_ROWS, size - done)
-        path = true_paths(wanted // 4 + 10, cities, random)
-        rows = write_down(path, len(cities.labels), random)
+        path = true_paths(wanted // 4 + 10, cities, employers, random)
+        rows = write_down(path, len(cities.labels), len(employers.names), random)
         people = int((np.bincount(rows["person"]).cumsum() <= wanted).sum())
-        rows = rows[rows["person"] < people]
-        filler = {"person": people, "city": NONE, "employer": 0, "title": 0, "start": NONE, "end": NONE}
-        undated = pd.DataFrame({**filler, "bare_start": False, "bare_end": False}, index=range(wanted - len(rows)))
-        moves = path[(path["person"] < people) & path["origin"].ge(0)]
-        labels = pd.Index(cities.labels)
+        rows, path = rows[rows["person"] < people], path[path["person"] < people]
+        undated = path.head(0).reindex(range(wanted - len(rows)), columns=rows.columns, fill_value=NONE)
+        undated = undated.assign(person=people, **dict.fromkeys(rows.select_dtypes(bool), False))
         yield Careers(
-            as_text(pd.concat([rows, undated]), done, cities, random),
-            pd.DataFrame(
-                {"year": moves["start"] // 12, "origin": labels[moves["origin"]], "destination": labels[moves["city"]]}
-            ),
+            as_text(pd.concat([rows, undated]), done, cities, employers, random),
+            true_moves(path, path["kind"] > PROMOTED, "city", cities.labels),
+            true_moves(path, (path["kind"] > 0) & (path["employer"].diff() != 0), "employer", employers.names),
         )
 
 
-def true_paths(people: int, cities: Cities, random: np.random.Generator) -> pd.DataFrame:
-    """One row per person and step. `origin` is the city left, or NONE where the step is no move."""
+def true_moves(path: pd.DataFrame, moved: pd.Series, column: str, names: list[str]) -> pd.DataFrame:
+    at = pd.Index(names)[path[column]]
+    return pd.DataFrame({"year": path["start"] // 12, "origin": np.roll(at, 1), "destination": at})[moved]
+
+
+def true_paths(people: int, cities: Cities, employers: Employers, random: np.random.Generator) -> pd.DataFrame:
+    """One row per person and step."""
     early = random.random(people) < 0.3
     entry = np.where(early, random.integers(0, 27, people), random.power(1.2, people) * (AS_OF - FIRST_MONTH))
     stale = random.exponential(9, people) * (random.random(people) < 0.5)  # months since the profile was updated
-    now = pd.DataFrame({"person": range(people), "start": FIRST_MONTH + entry.astype(int), "origin": NONE})
+    now = pd.DataFrame({"person": range(people), "start": FIRST_MONTH + entry.astype(int), "kind": 0, "level": 0})
     now["city"] = random.choice(len(cities.labels), people, p=cities.shares)
-    now["employer"] = random.integers(0, EMPLOYERS, people)
-    now["kind"], now["home"], now["home_employer"] = 0, NONE, NONE
+    now["employer"] = employers.hiring(random.integers(0, len(employers.names), people), np.zeros(people), random)
+    now["occupation"], now["home"] = (random.geometric(0.35, people) - 1) % len(OCCUPATIONS), NONE
     steps = []
     while count := len(now):
         following = now["start"].to_numpy() + SHORTEST_JOB + random.exponential(30, count).astype(int)
         following += 12 * ((following // 12 == RECESSION) & (random.random(count) < 0.35))
         goes_on = following <= AS_OF - stale[now["person"]]
         steps.append(now.assign(following=np.where(goes_on, following, NONE)))
-        now = next_step(now[goes_on].assign(start=following[goes_on]), cities, random)
+        now = next_step(now[goes_on].assign(start=following[goes_on]), cities, employers, random)
     return pd.concat(steps).sort_values("person", kind="stable", ignore_index=True)
 
 
-def next_step(last: pd.DataFrame, cities: Cities, random: np.random.Generator) -> pd.DataFrame:
+def next_step(last: pd.DataFrame, cities: Cities, employers: Employers, random: np.random.Generator) -> pd.DataFrame:
     count, city, employer = len(last), last["city"].to_numpy(), last["employer"].to_numpy()
-    kind = random.choice([PROMOTED, LOCAL, AWAY, SECONDED], count, p=[0.15, 0.5, 0.32, 0.03])
-    kind = np.where(last["kind"] == SECONDED, BACK, np.where((last["kind"] == BACK) & (kind == SECONDED), AWAY, kind))
-    elsewhere = cities.destinations(city, (last["start"].to_numpy() - FIRST_MONTH) / (AS_OF - FIRST_MONTH), random)
-    other_employer = (employer + random.integers(1, EMPLOYERS, count)) % EMPLOYERS
-    keeps_employer = (kind == PROMOTED) | (kind == SECONDED) | ((kind == AWAY) & (random.random(count) < 0.2))
+    kind = random.choice([PROMOTED, LOCAL, AWAY, SECONDED], count, p=[0.15, 0.45, 0.37, 0.03])
+    kind[(kind == LOCAL) & (random.random(count) < np.where(last["start"] // 12 < REMOTE_FROM, 0.03, 0.3))] = REMOTE
+    kind[(kind == SECONDED) & last["kind"].isin([BACK, REMOTE])] = AWAY
+    kind[last["kind"] == SECONDED] = BACK
+    progress = (last["start"].to_numpy() - FIRST_MONTH) / (AS_OF - FIRST_MONTH)
+    elsewhere = cities.destinations(city, progress, random)
+    keeps_employer = (kind == PROMOTED) | (kind >= SECONDED) | ((kind == AWAY) & (random.random(count) < 0.2))
+    retrains = ~keeps_employer & (random.random(count) < 0.08)
     return last.assign(
         kind=kind,
-        origin=np.where(kind == PROMOTED, NONE, city),
         city=np.select([kind == BACK, kind >= AWAY], [last["home"], elsewhere], city),
-        employer=np.select([kind == BACK, keeps_employer], [last["home_employer"], employer], other_employer),
+        employer=np.where(keeps_employer, employer, employers.hiring(employer, progress, random)),
+        occupation=np.where(retrains, random.integers(0, len(OCCUPATIONS), count), last["occupation"]),
+        level=np.minimum(last["level"] + ((kind == PROMOTED) | (random.random(count) < 0.35)), len(LADDERS[0]) - 1),
         home=city,
-        home_employer=employer,
     )
 
 
-def write_down(path: pd.DataFrame, regions: int, random: np.random.Generator) -> pd.DataFrame:
-    """The rows of the profiles: person, city, employer, title, start, end, and which dates are bare years."""
+def write_down(path: pd.DataFrame, regions: int, employers: int, random: np.random.Generator) -> pd.DataFrame:
+    """The rows of the profiles: numbers for the columns, and which dates are bare years."""
 
     def some(rows: pd.DataFrame, share: float) -> np.ndarray:
         return random.random(len(rows)) < share
@@ -114,19 +126,23 @@ def write_down(path: pd.DataFrame, regions: int, random: np.random.Generator) ->
     inner, outer = back.shift(-1, fill_value=False), back.shift(-2, fill_value=False)
     end = np.minimum(path["following"] + random.choice([-3, -1, 0, 2], len(path), p=[0.15, 0.5, 0.25, 0.1]), AS_OF)
     end = np.where((path["following"] == NONE) | some(path, 0.04), NONE, end)
-    jobs = path[["person", "city", "employer", "start"]].assign(
+    jobs = path[["person", "city", "employer", "occupation", "start"]].assign(
         end=np.select([inner, outer], [path["following"], path["following"].shift(-2, fill_value=NONE)], end),
-        title=random.integers(0, len(MAIN_TITLES), len(path)),
+        title=path["occupation"] * len(LADDERS[0]) + path["level"],
+        remote=path["kind"] == REMOTE,
+        part_time=False,
         bare_start=some(path, 0.12),
     )
     jobs["bare_end"] = (jobs["bare_start"] ^ some(path, 0.02)) & ~inner & ~outer
-    hosts = jobs[(path["following"] - path["start"] >= 40) & ~back & some(path, 0.12)]
+    jobs["city"] = jobs["city"].mask(jobs["remote"], random.integers(0, regions, len(path)))  # the employer's seat
+    hosts = jobs[(path["following"] - path["start"] >= 40) & ~back & ~inner].assign(bare_start=False, bare_end=False)
+    brief, evenings = hosts[some(hosts, 0.12)], hosts[some(hosts, 0.1)]
     jobs = jobs[~back]
 
     def extra(rows: pd.DataFrame, **columns: object) -> pd.DataFrame:
         anywhere = {
             "city": random.integers(0, regions, len(rows)),
-            "employer": random.integers(0, EMPLOYERS, len(rows)),
+            "employer": random.integers(0, employers, len(rows)),
         }
         return rows.assign(**anywhere).assign(**columns)
 
@@ -135,16 +151,25 @@ def write_down(path: pd.DataFrame, regions: int, random: np.random.Generator) ->
         [
             jobs,
             jobs[some(jobs, 0.01)],
-            extra(hosts, start=hosts["start"] + 13, end=hosts["start"] + 15, bare_start=False, bare_end=False),
-            extra(side, end=NONE, title=len(MAIN_TITLES) + random.integers(0, len(SIDE_TITLES), len(side))),
-            extra(unplaced, city=random.choice([NONE, REMOTE], len(unplaced))),
+            extra(brief, start=brief["start"] + 13, end=brief["start"] + 15, remote=False),
+            extra(
+                evenings,
+                start=evenings["start"] + 14,
+                end=evenings["start"] + 25,
+                part_time=True,
+                title=len(TITLES) - 1,
+            ),
+            extra(side, end=NONE, title=len(TITLES) - 1 - random.integers(0, len(SIDE_TITLES), len(side))),
+            extra(unplaced, city=NONE, employer=NONE, remote=False),
             extra(jobs[some(jobs, 0.01)], start=NONE, end=NONE),
         ]
     )
     return rows.iloc[np.argsort(rows["person"].to_numpy() + random.random(len(rows)))].reset_index(drop=True)
 
 
-def as_text(rows: pd.DataFrame, first_person: int, cities: Cities, random: np.random.Generator) -> pa.Table:
+def as_text(
+    rows: pd.DataFrame, first_person: int, cities: Cities, employers: Employers, random: np.random.Generator
+) -> pa.Table:
     def pick(texts: list[str | None], codes: object) -> pa.Array:
         return pa.array(texts, pa.string()).take(np.asarray(codes, dtype=np.int64) % len(texts))
 
@@ -156,13 +181,17 @@ def as_text(rows: pd.DataFrame, first_person: int, cities: Cities, random: np.ra
 
     person = rows["person"].to_numpy()
     number = pc.utf8_lpad(pa.array(person + first_person).cast(pa.string()), 9, "0")
+    spelled = [spelling.format(name) for spelling in SPELLINGS for name in employers.names]
+    spelling = random.choice(len(SPELLINGS), len(rows), p=[0.85, 0.1, 0.05]) * len(employers.names)
+    places = [*cities.labels, *(f"{label} · Remote" for label in cities.labels), None]
     return pa.table(
         {
             "person_id": pc.binary_join_element_wise("sim", number, ""),
-            "employer": pick([f"Employer {n}" for n in range(EMPLOYERS)], rows["employer"]),
-            "title": pick([*MAIN_TITLES, *SIDE_TITLES], rows["title"]),
-            "occupation": pick([*OCCUPATIONS], random.geometric(0.35, person.max() + 1)[person] - 1),
-            "location": pick([*cities.labels, "Remote", None], rows["city"]),
+            "employer": pick([*spelled, None], rows["employer"] + spelling * (rows["employer"] != NONE)),
+            "title": pick([*TITLES], rows["title"]),
+            "occupation": pick([*OCCUPATIONS], rows["occupation"]),
+            "location": pick(places, rows["city"] + len(cities.labels) * rows["remote"]),
+            "employment_type": pick(["Full-time", "Part-time"], rows["part_time"]),
             "start_date": dates("start", None),
             "end_date": dates("end", "Present"),
         }

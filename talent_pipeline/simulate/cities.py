@@ -9,6 +9,12 @@ from talent_pipeline.geography import distance_km
 from talent_pipeline.places.gazetteer import gazetteer
 from talent_pipeline.places.resolve import resolve
 
+HUBS = (
+    "New York", "New York City", "San Francisco", "Seattle", "Boston", "Chicago", "Los Angeles", "Austin", "Toronto",
+    "London", "Paris", "Berlin", "Amsterdam", "Madrid", "Dublin", "Stockholm", "Dubai", "Bengaluru", "Singapore",
+    "Shanghai", "Beijing", "Tokyo", "Sydney", "São Paulo", "Lagos",
+)  # fmt: skip
+
 
 @dataclass(frozen=True)
 class Cities:
@@ -27,14 +33,15 @@ class Cities:
 
 
 def pick_cities(count: int, random: np.random.Generator) -> Cities:
-    """Large metro centres from the gazetteer, whose labels leave no doubt which town is meant."""
-    towns = pd.DataFrame(map(gazetteer().town, range(4 * count + 600)))
+    """HUBS, then other large metro centres from the gazetteer, whose labels leave no doubt which town is meant."""
+    towns = pd.DataFrame(map(gazetteer().town, range(4 * count + 1_200)))
     towns = towns[towns["id"] == towns["metro"]].drop_duplicates("label", keep=False)
     towns = towns[resolve(towns["label"], [1] * len(towns)).places["region_id"].to_numpy() == towns["region_id"]]
     spread = towns["population"] / (1 + towns.groupby("country").cumcount())  # so no country takes most places
-    towns = towns.loc[spread.nlargest(count).index]
+    is_hub = towns["label"].str.split(",").str[0].isin(HUBS) & ~towns["label"].str.split(",").str[0].duplicated()
+    towns = towns.loc[(spread + is_hub * 1e9).nlargest(count).index]
 
-    size = towns["population"].to_numpy(float) * random.lognormal(0, 0.6, len(towns))
+    size = towns["population"].to_numpy(float) ** 0.6 * random.lognormal(0, 0.6, len(towns))
     latitude, longitude, country = (towns[name].to_numpy() for name in ("latitude", "longitude", "country"))
     distance = distance_km(latitude[:, None], longitude[:, None], latitude, longitude)
     ease = (1 + 3 * (country[:, None] == country)) / (distance + 300) ** 1.3

@@ -1,6 +1,8 @@
 import json
+from pathlib import Path
 
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 from talent_pipeline.careers.inputs import lake_flows
@@ -8,12 +10,17 @@ from talent_pipeline.flows.tables import FLOWS, YEARS
 from talent_pipeline.lake.store import Lake
 
 
+def frame(rows):
+    return pd.read_parquet(rows) if isinstance(rows, Path) else pa.table(rows).to_pandas()
+
+
 class Result:
     def __init__(self, lake):
         self.lake = lake
         output = lake_flows(lake)
-        self.tables = {t: r if isinstance(r, pd.DataFrame) else pd.read_parquet(r) for t, r in output.tables.items()}
+        self.tables = {table: frame(rows) for table, rows in output.tables.items()}
         self.accounting, self.rejects, self.metadata = output.accounting, output.rejects, output.metadata
+        self.stored = output.tables
         assert output.input_rows in (None, sum(self.accounting.values()))
 
     def cells(self, table, *columns):
@@ -41,7 +48,10 @@ def flows_of(tmp_path_factory):
         else:
             for name, text in ({"careers/jobs.csv": files} if isinstance(files, str) else files).items():
                 (lake.raw / name).write_text(text + "\n", encoding="utf-8")
-        lines = [f"{key} = {json.dumps(value)}" for key, value in {"region_level": "as-is", **settings}.items()]
+        lines = [
+            f"{key} = {json.dumps(value)}"
+            for key, value in {"region_level": "as-is", "title_segments": False, **settings}.items()
+        ]
         (lake.root / "pipeline.toml").write_text("\n".join(["[flows]", *lines]), encoding="utf-8")
         return Result(lake)
 

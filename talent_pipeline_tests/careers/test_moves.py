@@ -49,6 +49,15 @@ CASES = {
     "then by file order": ("Z,c,2012,2012, | Y,b,2012,2012,", "2012 Z Y"),
     "duplicates among ties": ("Z,c,2012,2012, | Y,b,2012,2012, | Z,c,2012,2012, | Y,b,2012,2012,", "2012 Z Y"),
     "a bare year is not January": ("Y,b,2012,, | X,a,2012-03,2012-10,", "2012 X Y"),
+    "a remote job": ("X,a,2010-01,2012-12, | Y (Remote),b,2013-01,2015-12, | Z,c,2016-01,,", "2013 X X | 2016 X Z"),
+    "remote from the start": ("Remote,a,2010-01,2012-12, | Y,b,2013-01,,", ""),
+    "remote after a short stay": ("X,a,2010-01,2012-05, | Y,b,2012-06,2012-08, | Remote,c,2012-09,,", "2012 X X"),
+    "part-time beside": ("X,a,2010-01,2018-12, | Y,b,2012-03,,Tutor (part-time)", ""),
+    "freelance from the same month": ("X,a,2010-01,2014-12, | Y,Self-employed,2010-01,2016-12,", ""),
+    "part-time afterwards": ("X,a,2010-01,2012-03, | Y,b,2012-03,,Part time tutor", "2012 X Y"),
+    "a long internship first": ("X,a,2010-01,2010-12,Intern | Y,b,2011-01,,International Sales", "2011 X Y"),
+    "a legal form": ("X,Initech,2010-01,2012-12, | X,INITECH Inc.,2013-01,,", ""),
+    "freelance is no employer": ("X,a,2010-01,2012-12, | X,Freelance,2013-01,,", ""),
     "a bare end shows no return": ("X,a,2010,2015, | Y,b,2012-01,2015-02,", "2012 X Y"),
 }
 
@@ -123,15 +132,15 @@ def test_weights_people_and_residents(flows_of):
         segments=["field"],
     )
     rows = result.tables[FLOWS].sort_values("origin").to_numpy().tolist()
-    assert rows == [[2012, "X", "Y", 4.0, 2, 2], [2012, "Y", "X", 1.0, 1, 0]]
+    assert rows == [[2012, "X", "Y", 2.0, 2, 2], [2012, "Y", "X", 0.5, 1, 0]]  # p weighs as in the latest job
     assert result.cells(SEGMENT_FLOWS, "segment", "value", "destination", "flow") == {
-        ("field", "art", "Y"): 3.5,
-        ("field", "law", "X"): 1,
+        ("field", "art", "Y"): 1.5,
+        ("field", "law", "X"): 0.5,
         ("field", "(not given)", "Y"): 0.5,
     }
     assert result.cells(RESIDENTS, "year", "region_id", "residents") == {
-        (2011, "X"): 2,
-        (2012, "X"): 3,
+        (2011, "X"): 0.5,
+        (2012, "X"): 1.5,
         (2013, "Y"): 1.5,
         (2014, "Y"): 1,
     }
@@ -163,6 +172,12 @@ def test_a_change_of_town_inside_a_metro_is_no_move(flows_of):
 def test_refusals(flows_of, files, settings, message):
     with pytest.raises(InputError, match=message):
         flows_of(files, **settings)
+
+
+@pytest.mark.parametrize("weight", [3e-9, 3e13])
+def test_weights_of_any_scale(flows_of, weight):
+    result = flows_of(f"person_id,location,start_date,weight\np,X,2010,{weight}\np,Y,2012,{weight}")
+    assert result.flows == {(2012, "X", "Y"): pytest.approx(weight, rel=1e-9, abs=0)}
 
 
 def test_explain(flows_of):

@@ -1,4 +1,4 @@
-"""The SQL against a plain walk through each person's months, on careers far messier than real ones."""
+"""The rules against a plain walk through each person's months, on careers far messier than real ones."""
 
 import random
 from collections import Counter, namedtuple
@@ -106,7 +106,7 @@ def random_rows(seed, people):
 @pytest.mark.parametrize(
     ("seed", "shortest", "batch_rows"), [(0, 6, 10**6), (1, 6, 2000), (2, 1, 10**6), (3, 14, 10**6)]
 )
-def test_sql_matches_the_reference(flows_of, monkeypatch, seed, shortest, batch_rows):
+def test_the_rules_match_the_reference(flows_of, monkeypatch, seed, shortest, batch_rows):
     monkeypatch.setattr(engine, "BATCH_ROWS", batch_rows)
     rows, as_of = random_rows(seed, 1200), 2020 * 12 + 5
     careers = {}

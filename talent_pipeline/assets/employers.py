@@ -1,0 +1,49 @@
+"""The `employers` group."""
+
+import dagster as dg
+
+from talent_pipeline.assets.resources import Events, LakeResource
+from talent_pipeline.assets.specs import declare
+from talent_pipeline.employers import tables
+from talent_pipeline.flows.tables import CAREER_DUMP, EMPLOYER_MOVES, EMPLOYER_NAMES
+from talent_pipeline.lake.output import Output
+from talent_pipeline.lake.store import Lake
+
+FROM_CAREERS = (EMPLOYER_MOVES, EMPLOYER_NAMES, CAREER_DUMP)
+COUNTED = (tables.EMPLOYER_FLOWS, tables.EMPLOYER_TURNOVER, tables.EMPLOYER_YEAR_TOTALS)
+PATTERNS = (tables.EMPLOYER_YEARS, tables.EMPLOYER_PARTNERS, tables.EMPLOYER_SIMILARITY)
+
+
+@dg.multi_asset(
+    **declare(
+        *COUNTED,
+        tables.EMPLOYERS,
+        tables.EMPLOYER_MERGES,
+        deps=FROM_CAREERS,
+        group="employers",
+        settings=["employers", "flows"],
+        fed_by=["careers"],
+    )
+)
+def employer_counts(context: dg.AssetExecutionContext, lake: LakeResource) -> Events:
+    """Counts the moves between employers, and each one's headcount, hires and departures."""
+
+    def build(lake: Lake) -> Output:
+        from talent_pipeline.employers.counting import count_employers
+
+        return count_employers({table: lake.stored(table) for table in FROM_CAREERS}, lake.settings, lake.state)
+
+    yield from lake.materialize(context, build)
+
+
+@dg.multi_asset(**declare(*PATTERNS, deps=COUNTED, group="employers", settings=["patterns"], fed_by=["careers"]))
+def employer_gains(context: dg.AssetExecutionContext, lake: LakeResource) -> Events:
+    """Attrition, net gain, top sources and destinations, and peers."""
+
+    def build(lake: Lake) -> Output:
+        from talent_pipeline.employers.patterns import employer_patterns
+
+        flows, turnover, years = map(lake.read, COUNTED)
+        return Output(employer_patterns(flows, turnover, years, lake.settings.patterns))
+
+    yield from lake.materialize(context, build)

@@ -1,0 +1,66 @@
+"""Keeping the lake's flows beside those of its earlier dumps."""
+
+import logging
+from dataclasses import replace
+from pathlib import Path
+from typing import cast
+
+import pandas as pd
+
+from talent_pipeline.careers.inputs import lake_flows, own_regions
+from talent_pipeline.flows.history import dump_flows, record_dump
+from talent_pipeline.flows.tables import CAREER_DUMP, DUMP_FLOWS, FLOWS
+from talent_pipeline.lake.dumps import Dump, read_dumps
+from talent_pipeline.lake.output import Output
+from talent_pipeline.lake.stamp import read_stamp
+from talent_pipeline.lake.store import SIMULATED_PREFIX, Lake
+from talent_pipeline.lake.versions import digest, files_version
+
+log = logging.getLogger(__name__)
+
+
+def archived(lake: Lake, output: Output) -> Output:
+    """`output` with its flows added to the history, and that as `dump_flows`. Older `dump=` folders are added first."""
+    deliveries = lake.deliveries("flows") or lake.deliveries("careers")
+    dumps, files, recipe = read_dumps(lake.read_history()), {}, read_stamp(lake, "career_moves").recipe
+    for label in deliveries:
+        marks = [files_version(lake.root, deliveries[label])]
+        if label == list(deliveries)[-1]:
+            counted, read = output, lake.read(CAREER_DUMP)
+            if any(not dump.basis for dump in dumps[-1:]):  # format 1 took one digest of all three folders
+                raw = [file for folder in ("careers", "flows", "regions") for file in lake.raw_files(folder)]
+                marks.append(files_version(lake.root, raw))
+        elif any((dump.label, dump.recipe) == (label, recipe) and marks[0] in dump.marks for dump in dumps):
+            continue
+        else:
+            counted = count_older(lake, label)
+            read = cast(pd.DataFrame, counted.tables.get(CAREER_DUMP, pd.DataFrame(columns=CAREER_DUMP.names)))
+        flows, dates = cast(pd.DataFrame, counted.tables[FLOWS]), "".join(read["dates_digest"])
+        dump = record_dump(Dump(0, basis(lake, deliveries[label], read), marks, flows, recipe, dates, label), dumps)
+        dumps = [other for other in dumps if (other.number, other.basis) != (dump.number, dump.basis)] + [dump]
+        files |= dump.file()
+    return replace(output, tables={**output.tables, DUMP_FLOWS: dump_flows(dumps[-1], dumps[:-1])}, history=files)
+
+
+def count_older(lake: Lake, label: str) -> Output:
+    """The settings that date the newest dump do not apply to it, and its warnings would be taken for that one's."""
+    log.info("Counting the earlier dump %s.", label)
+    older = Lake(lake.root)
+    undated = lake.settings.flows.model_copy(update={"as_of": None, "last_complete_year": None})
+    older.settings = lake.settings.model_copy(update={"flows": undated})
+    logging.disable(logging.WARNING)
+    try:
+        return lake_flows(older, label)
+    finally:
+        logging.disable(logging.NOTSET)
+
+
+def basis(lake: Lake, files: list[Path], read: pd.DataFrame) -> str:
+    """A digest of what says what a region and a move are. `read` is `career_dump`."""
+    settings = lake.settings
+    rules: list[object] = [any(file.name.startswith(SIMULATED_PREFIX) for file in files)]
+    if len(read):
+        own = own_regions(lake)
+        listed = own and [sorted(set(own.frame["region_id"])), settings.places.own_region_km]
+        rules += [read["region_level"].item(), listed, settings.flows.min_stay_months, settings.flows.returns]
+    return digest(rules)[:8]

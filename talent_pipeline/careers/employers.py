@@ -1,0 +1,98 @@
+"""Employers as written to employers: by a vendor's id, by the user's aliases, or by their names' plain letters."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from string import Template
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from talent_pipeline.careers.engine import Engine
+from talent_pipeline.errors import InputError
+from talent_pipeline.lake.engine import literal
+from talent_pipeline.reading.frames import Rows, read_frame
+from talent_pipeline.reading.settings import InputSettings
+
+NO_EMPLOYER, UNDISCLOSED = -1, -2
+ALIAS_COLUMNS = {"name": ("alias", "written", "from"), "employer": ("parent", "canonical", "to")}
+
+# These are matched without case, accents and dots.
+SUFFIXES = (
+    "and|inc|incorporated|corp|corporation|co|company|llc|llp|lp|pllc|ltd|limited|plc|pty|pte|pvt|sdn|bhd|gmbh|mbh|ag|"
+    "kg|kgaa|ohg|ug|ev|se|sa|sas|sarl|sl|slu|srl|ltda|de cv|bv|nv|ab|as|asa|a s|aps|oy|oyj|sp z oo|sro|kft|kk|ooo"
+)
+PREFIXES = "the|ооо|оао|пао|зао|ао"
+LEGAL_FORMS = f"^({PREFIXES}) |( ({SUFFIXES}))+$|股份有限公司$|有限责任公司$|有限公司$|株式会社|주식회사"
+# And these without spaces too.
+SELF = (
+    "(self(employ(ed|ment))?|myself|freelanc(e|er|ing)|independent|sole(trader|proprietor)|selbststandig|selbstandig|"
+    "freiberuflich|freiberufler|independant|autonomo|(profesional)?independiente|liberoprofessionista|zzp|自由职业者?|фриланс)"
+)
+NO_EMPLOYER_NAMES = (
+    f"({SELF}(consultant|consulting|contractor|work|researcher|designer|developer|writer)?(and|or)?)+|careerbreak|"
+    "sabbatical|gapyear|(maternity|paternity|parental)leave|unemployed|retired|homemaker|stayathome(mom|mum|dad|parent)|"
+    "opentowork|none|elternzeit|arbeitssuchend"
+)
+UNDISCLOSED_NAMES = (
+    "confidential|undisclosed|private|stealth(mode)?(startup)?|unknown|various(companies|employers)?|others?|na|null|-+"
+)
+
+
+@dataclass(frozen=True)
+class Employers:
+    """By number. `kind` is 0 for an employer, or else NO_EMPLOYER or UNDISCLOSED; its last item serves number -1."""
+
+    ids: pa.Array
+    names: pa.Array
+    kind: np.ndarray
+
+
+def spelling_sql(has_ids: bool) -> str:
+    """One text for a record's employer and its vendor's id."""
+    both = "nullif(coalesce(records.employer, '') || '|' || coalesce(records.employer_id, ''), '|')"
+    return both if has_ids else "records.employer"
+
+
+def merge_employers(engine: Engine, has_ids: bool, aliases: pd.DataFrame | None) -> Employers:
+    """Leaves `employer_numbers` in the engine and `employer_names` in its local database, within the memory limit."""
+    spelling, vendor_id = spelling_sql(has_ids), "employer_id" if has_ids else "cast(NULL AS VARCHAR)"
+    engine.pull(
+        "spellings",
+        f"SELECT {spelling} AS spelling, employer AS name, {vendor_id} AS vendor_id, count(*) AS records "
+        f"FROM records WHERE {spelling} IS NOT NULL GROUP BY 1, 2, 3",
+    )
+    listed = {name: pa.array([] if aliases is None else aliases[name], pa.string()) for name in ALIAS_COLUMNS}
+    engine.local.register("aliases", pa.table(listed))
+    patterns = {
+        "legal_forms": LEGAL_FORMS,
+        "no_employer_names": NO_EMPLOYER_NAMES,
+        "undisclosed_names": UNDISCLOSED_NAMES,
+    }
+    values = {name: literal(pattern) for name, pattern in patterns.items()}
+    script = Template((Path(__file__).parent / "sql" / "employers.sql").read_text(encoding="utf-8"))
+    engine.local.execute(script.substitute(values, no_employer=NO_EMPLOYER, undisclosed=UNDISCLOSED))
+    engine.push("employer_numbers")
+    merged = engine.local.sql("SELECT employer_id, name, kind FROM merged ORDER BY number").to_arrow_table()
+    ids, names, kind = (column.combine_chunks() for column in merged.columns)
+    return Employers(ids, names, np.append(kind, UNDISCLOSED))
+
+
+def read_aliases(paths: Sequence[Path], settings: InputSettings) -> Rows:
+    """raw/employers: a name as written, and the employer that it means. An empty one means no employer."""
+    rows = read_frame(paths, settings, ALIAS_COLUMNS, required=tuple(ALIAS_COLUMNS))
+    rows = rows.reject(rows.frame["name"].isna(), "no name")
+    name, employer = (rows.frame[column].fillna("").str.lower() for column in ALIAS_COLUMNS)
+    meanings = employer.groupby(name).transform("nunique")
+    chained = employer.isin(name[name != employer])
+    for faulty, cause in (
+        (meanings > 1, "is listed with two employers"),
+        (chained, "leads to a name that is an alias too"),
+    ):
+        if faulty.any():
+            row = rows.frame[faulty].iloc[0]
+            raise InputError(
+                f"{row['file']}, line {row['line']}: {row['name']!r} {cause}. Give each name its final employer, once."
+            )
+    return rows

@@ -1,0 +1,124 @@
+"""A batch's share of each result, as a parquet file. No person is in two batches, so the parts add up."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from talent_pipeline.careers.batch import Batch, RegionPath
+from talent_pipeline.careers.coding import Coding
+from talent_pipeline.careers.employers import UNDISCLOSED
+from talent_pipeline.careers.outcomes import FIRST_REJECT, Outcome
+from talent_pipeline.careers.posts import find_posts
+from talent_pipeline.careers.rules import MAX_HANDOVER
+from talent_pipeline.careers.runs import closes, following, opens, previous
+from talent_pipeline.careers.spells import Crowded, find_spells
+from talent_pipeline.flows.tables import EMPLOYER_MOVES, MOVES, TITLE_SEGMENTS
+
+PARTS = ("moves", "employer_moves", "stays", "outcomes", "rejected", "crowded")
+
+
+def write_parts(coding: Coding, folder: Path, number: int, records: pa.Table) -> None:
+    batch = Batch(records, coding)
+    rejected = batch.outcome >= FIRST_REJECT
+    parts = {
+        "outcomes": pa.table({"outcome": list(Outcome), "records": np.bincount(batch.outcome, minlength=len(Outcome))}),
+        "rejected": pa.table({"record": batch.record[rejected], "outcome": batch.outcome[rejected]}),
+    }
+    try:
+        path = RegionPath(batch)
+        parts |= {"moves": moves(batch, path), "stays": stays(batch, path), "employer_moves": employer_moves(batch)}
+    except Crowded as crowded:
+        parts["crowded"] = pa.table({"record": batch.record[list(crowded.args)]})
+    for name, rows in parts.items():
+        coded = [field.name for field in rows.schema if field.name not in ("person_id", "person", "record")]
+        file = folder / name / f"part-{number:05}.parquet"
+        pq.write_table(rows, file, store_schema=False, write_statistics=False, use_dictionary=coded)
+
+
+def moves(batch: Batch, path: RegionPath) -> pa.Table:
+    posts, region, coding = path.spells[path.posts.spell], path.sites.region[path.posts.spell], batch.coding
+    been_there = pd.Series(posts.person.astype(np.int64) << 32 | region).duplicated().to_numpy()
+    to = np.flatnonzero(path.is_move)
+    dated = path.spells.dated[path.posts.opening[to]]
+    columns = who_and_when(batch, posts.person[to], dated, np.ones(len(to), bool))
+    columns["is_return"] = (been_there & opens(region))[to]
+    for end, side, post in (("origin", "from", to - 1), ("destination", "to", to)):
+        row = posts.row[post]
+        columns[end] = texts(coding.region_ids, region[post])
+        columns[f"{side}_employer"] = texts(coding.employers.names, batch.employer_number[row])
+        for name in ("title", *TITLE_SEGMENTS):
+            columns[f"{side}_{name}"] = texts(coding.titles.columns[name], batch.title[row])
+        columns[f"{side}_segments"] = segment_values(batch.records, row)
+    return pa.table(columns).select(MOVES.names)
+
+
+def employer_moves(batch: Batch) -> pa.Table:
+    """Every start with an employer, and each person's last departure. Jobs that name none are stepped over."""
+    rules = batch.coding.rules
+    spells = find_spells(batch.jobs[batch.employer[batch.jobs.row] != UNDISCLOSED], rules)
+    employer = batch.employer[spells.row]
+    posts = find_posts(spells, employer, employer, rules)
+    joins, last_month = posts[posts.arrives], spells.last_month[posts.spell[following(posts.arrives)]]
+    person, employer, dated = spells.person[joins.spell], employer[joins.spell], spells.dated[joins.opening]
+    origin = np.where(opens(person), -1, previous(employer))
+    after_gap = spells.first_month[joins.opening] - previous(last_month) > MAX_HANDOVER + 1
+    left_year = np.where(after_gap, previous(last_month) // 12, dated // 100)
+
+    exits = np.flatnonzero(closes(person) & (last_month <= rules.last_exit))
+    ended = last_month[exits]
+    is_bare = (batch.column("end_min") < batch.column("end_max"))[
+        spells.row[posts.spell[following(posts.arrives)][exits]]
+    ]
+    joined = (person, dated, left_year, origin, employer)
+    left = (person[exits], ended // 12 * 100 + ~is_bare * (ended % 12 + 1), ended // 12, employer[exits], -1)
+    rows = np.stack([np.insert(column, exits + 1, more) for column, more in zip(joined, left, strict=True)])
+    person, dated, left_year, origin, destination = rows[:, (rows[3] >= 0) | (rows[4] >= 0)]
+    columns = who_and_when(batch, person, dated, (origin >= 0) & (destination >= 0))
+    columns["left_year"] = pa.array(left_year, pa.int32(), mask=origin < 0)
+    for end, number in (("origin", origin), ("destination", destination)):
+        columns[end] = texts(batch.coding.employers.ids, number)
+    return pa.table(columns).select(EMPLOYER_MOVES.names)
+
+
+def who_and_when(batch: Batch, person: np.ndarray, dated: np.ndarray, is_flow: np.ndarray) -> dict[str, object]:
+    year, month = np.divmod(dated.astype(np.int32), 100)
+    is_first = is_flow.copy()
+    is_first[is_flow] = opens(person[is_flow], year[is_flow])
+    return {
+        "person_id": batch.person_ids.dictionary.take(person),
+        "person": batch.record[batch.latest[person]],
+        "year": year,
+        "month": pa.array(month, mask=month == 0),
+        "weight": batch.weight(person),
+        "is_first": is_first,
+    }
+
+
+def stays(batch: Batch, path: RegionPath) -> pa.Table:
+    """People who are in the region at the start of each year after `year`, up to `last_year`."""
+    posts, year = path.spells[path.posts.spell], path.spells.dated[path.posts.opening] // 100
+    last_year = np.where(closes(posts.person), posts.last_month // 12, following(year))
+    region = path.sites.region[path.posts.spell]
+    rows = pa.table({"region": region, "year": year, "last_year": last_year, "weight": batch.weight(posts.person)})
+    return rows.filter(year < last_year)
+
+
+def texts(names: pa.Array, numbers: np.ndarray) -> pa.Array:
+    """`names[numbers]`, null for -1. As a dictionary of the names in use, which is far quicker to write."""
+    rows = pa.array(numbers, pa.int32(), mask=numbers < 0)
+    if pa.types.is_dictionary(names.type):
+        return names.take(rows)
+    used = rows.dictionary_encode()
+    return pa.DictionaryArray.from_arrays(used.indices, names.take(used.dictionary))
+
+
+def segment_values(records: pa.Table, rows: np.ndarray) -> pa.Array:
+    """Each row's values of the user's segments, as a list."""
+    columns = [records[name].combine_chunks().cast(pa.string()) for name in records.column_names if "segment_" in name]
+    if not columns:
+        return pa.nulls(len(rows), pa.list_(pa.string()))
+    values = pa.concat_arrays(columns).take((rows[:, None] + len(records) * np.arange(len(columns))).ravel())
+    return pa.ListArray.from_arrays(np.arange(len(rows) + 1) * len(columns), values)

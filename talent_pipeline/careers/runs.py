@@ -1,0 +1,61 @@
+"""Window functions over arrays whose rows are already in order, person by person."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+SPAN = 1 << 15  # above every month
+
+
+@dataclass(frozen=True)
+class Columns:
+    """Arrays of one length, which are filtered or reordered together."""
+
+    def __getitem__(self, rows: np.ndarray) -> Self:
+        rows = np.flatnonzero(rows) if rows.dtype == bool else rows
+        return type(self)(**{name: column.take(rows) for name, column in vars(self).items()})
+
+
+def opens(*keys: np.ndarray) -> np.ndarray:
+    """Whether each row is the first of a run of equal keys."""
+    first = np.zeros(len(keys[0]), bool)
+    first[:1] = True
+    for key in keys:
+        first[1:] |= key[1:] != key[:-1]
+    return first
+
+
+def closes(*keys: np.ndarray) -> np.ndarray:
+    """Whether each row is the last of such a run."""
+    return following(opens(*keys))
+
+
+def previous(values: np.ndarray) -> np.ndarray:
+    return np.roll(values, 1)
+
+
+def following(values: np.ndarray) -> np.ndarray:
+    return np.roll(values, -1)
+
+
+def latest(marked: np.ndarray) -> np.ndarray:
+    """The position of the last marked row up to each row; -1 before the first."""
+    return np.maximum.accumulate(np.arange(1, len(marked) + 1) * marked) - 1
+
+
+def soonest(marked: np.ndarray) -> np.ndarray:
+    """The position of the first marked row from each row on; the length after the last."""
+    return len(marked) - 1 - latest(marked[::-1])[::-1]
+
+
+def running_max(months: np.ndarray, group: np.ndarray) -> np.ndarray:
+    """The highest month so far within each group. Groups are numbered in rising order."""
+    floor = group.astype(np.int64) * SPAN
+    return np.maximum.accumulate(floor + months) - floor
+
+
+def in_company(*keys: np.ndarray) -> np.ndarray:
+    """The positions of the rows that share their keys with a neighbour."""
+    first = opens(*keys)
+    return np.flatnonzero(~(first & following(first)))

@@ -1,0 +1,67 @@
+"""Moves between employers to yearly flows and turnover."""
+
+import logging
+from collections.abc import Mapping
+from pathlib import Path
+from string import Template
+
+import pandas as pd
+
+from talent_pipeline.employers import tables
+from talent_pipeline.employers.merges import suggest_merges
+from talent_pipeline.flows.counting import COUNTS, define_units, judged_years
+from talent_pipeline.flows.tables import CAREER_DUMP, EMPLOYER_MOVES, EMPLOYER_NAMES, POOLED
+from talent_pipeline.lake.engine import limited_connection, register
+from talent_pipeline.lake.output import Output
+from talent_pipeline.lake.table import Stored, Table
+from talent_pipeline.settings import Settings
+
+log = logging.getLogger(__name__)
+
+READS = (EMPLOYER_MOVES, EMPLOYER_NAMES, CAREER_DUMP)
+LARGEST = """
+SELECT
+    employer_id, any_value(name) AS name, sum(records) AS records,
+    bool_or(list_has_any($always, [lower(name), lower(written)])) AS is_always
+FROM employer_names WHERE employer_id IS NOT NULL GROUP BY employer_id
+ORDER BY is_always DESC, records DESC, employer_id LIMIT $most
+"""
+
+
+def count_employers(careers: Mapping[Table, Stored], settings: Settings, scratch: Path) -> Output:
+    """`careers` holds READS. What does not fit in memory spills to `scratch`."""
+    always = [name.lower() for name in settings.employers.always]
+    with limited_connection(settings.flows.memory_limit, scratch) as connection:
+        for table in READS:
+            register(connection, table.name, careers[table])
+        employers = connection.execute(LARGEST, {"always": always, "most": settings.employers.max_employers}).df()
+        if employers.empty:
+            log.info("The input names no employers, so the employer tables are empty.")
+            return Output({})
+        connection.register("employers", employers[["employer_id"]])
+        (dump,) = connection.table("career_dump").to_arrow_table().to_pylist()
+        define_units(connection, "employer_moves")
+        script = Template(Path(__file__).with_suffix(".sql").read_text(encoding="utf-8"))
+        last_year = int(dump["as_of"][:4])
+        connection.execute(script.substitute(counts=COUNTS, last_year=last_year))
+        flows, turnover = (connection.table(name).df() for name in ("employer_flows", "employer_turnover"))
+    pool = pd.DataFrame({"employer_id": [POOLED], "name": "Other employers", "is_always": False})
+    return Output(
+        {
+            tables.EMPLOYERS: pd.concat(
+                [employers[pool.columns], pool[pool["employer_id"].isin(turnover["employer_id"])]]
+            ),
+            tables.EMPLOYER_FLOWS: flows,
+            tables.EMPLOYER_TURNOVER: turnover,
+            tables.EMPLOYER_YEAR_TOTALS: year_totals(flows, turnover, settings, dump),
+            tables.EMPLOYER_MERGES: suggest_merges(employers),
+        }
+    )
+
+
+def year_totals(flows: pd.DataFrame, turnover: pd.DataFrame, settings: Settings, dump: dict) -> pd.DataFrame:
+    """Years are judged by all hires, of which there are more than moves."""
+    hires = turnover.loc[turnover["hires"] > 0, ["year", "hires"]].rename(columns={"hires": "flow"})
+    years = judged_years(hires, settings.flows, dump)
+    moves = years["year"].map(flows.groupby("year")["flow"].sum()).fillna(0)
+    return years.assign(moves=moves.where(years["status"] != "missing"))[tables.EMPLOYER_YEAR_TOTALS.names]
