@@ -21,12 +21,13 @@ from talent_pipeline.trajectory.backtest import Split, make_splits
 from talent_pipeline.trajectory.checkins import Checkins, read_checkins
 from talent_pipeline.trajectory.models import gaussian_mixture as gaussian
 from talent_pipeline.trajectory.models.markov import STATE_KM, Markov
+from talent_pipeline.trajectory.placement import nearest
 from talent_pipeline.trajectory.prediction import TrajectoryModel
 from talent_pipeline.trajectory.results import predict_trajectories
 from talent_pipeline.trajectory.settings import TrajectorySettings
-from talent_pipeline.trajectory.sphere import apart_km, from_plane, on_surface, to_plane
+from talent_pipeline.trajectory.sphere import apart_km, from_plane, on_surface, to_degrees, to_plane, to_vectors
 from talent_pipeline.trajectory.studies import ablate
-from talent_pipeline.trajectory.tracks import STEPS
+from talent_pipeline.trajectory.tracks import STEPS, Tracks
 
 # Each file, and the file of another service that it transfers from.
 FILES = {
@@ -43,7 +44,7 @@ def read(data: Path, name: str) -> Checkins:
 
 
 def errors(data: Path) -> None:
-    """Errors and reach, scoring every test point."""
+    """Errors, scoring every test point."""
     for name in FILES:
         checkins = read(data, name)
         result = predict_trajectories(checkins, TrajectorySettings(max_scored=10**6), seed=0)
@@ -51,7 +52,29 @@ def errors(data: Path) -> None:
         splits = ["per_user"] if "weeks" in name else ["per_user", "by_date"]  # those files' dates are not real
         scores = result.tables[tables.SCORES]
         show(scores[scores["split"].isin(splits) & (scores["step"] != 2)].drop(columns="published"))
-        show(result.tables[tables.POINT_SCORES])
+
+
+def points(data: Path) -> None:
+    """The plans' backtest, and a plan made `active_days` before each file's end against what then happened."""
+    settings = TrajectorySettings(max_scored=2_000)
+    for name in (name for name in FILES if "weeks" not in name):
+        tracks = read_checkins([data / "checkins" / name], [], InputSettings()).tracks
+        cut = tracks.time.max() - settings.active_days * 86_400
+        seen = np.bincount(tracks.user[tracks.time <= cut], minlength=len(tracks.counts))
+        past, (latitude, longitude) = tracks.time <= cut, to_degrees(tracks.position)
+        frame = pd.DataFrame(
+            {"user_id": tracks.user, "time": tracks.time, "latitude": latitude, "longitude": longitude}
+        )
+        earlier = Checkins(Tracks.from_frame(frame[past].assign(venue=None)), None, pd.DataFrame(), {}, 0, {})
+        found = predict_trajectories(earlier, settings, seed=0).tables
+        plan, served = found[tables.POINTS], found[tables.NEAREST]["user_id"].to_numpy()
+        following = (tracks.first + seen)[served[seen[served] < tracks.counts[served]]]
+        km = nearest(to_vectors(plan["latitude"], plan["longitude"]), tracks.position[following])[1]
+        expected, reached = plan["expected_users"].sum(), (km <= settings.reach_km).sum()
+        show(
+            [{"file": name, "users": (seen > 0).sum(), "active": len(served), "expected": expected, "reached": reached}]
+        )
+        show(found[tables.POINT_SCORES])
 
 
 def ablation(data: Path) -> None:
@@ -158,4 +181,4 @@ def scale(data: Path) -> None:
     show(measure(size) for size in (100_000, 1_000_000))
 
 
-BENCHMARKS = [errors, ablation, reference, scale]
+BENCHMARKS = [errors, points, ablation, reference, scale]

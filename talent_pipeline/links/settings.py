@@ -29,10 +29,10 @@ class LinksSettings(Section):
     hidden_units: int | None = Field(
         None, ge=1, le=2048, description="Width of a recurrent layer. Default: sqrt(128 + nodes) + 10."
     )
-    max_epochs: int = Field(400, ge=1, description="A network that has not converged by then stops, and says so.")
+    max_epochs: int = Field(400, ge=1, description="The most epochs that a network trains for in one fit.")
     network_work: float = Field(
-        3,
+        10,
         ge=0,
         description="A network runs only if an epoch takes at most this many billion multiply-adds (corridors: a "
-        "tenth of it). 0 leaves the networks out, which makes a run several times faster.",
+        "tenth of it). 0 leaves the networks out, which saves some seconds.",
     )

@@ -18,7 +18,7 @@ from talent_pipeline.links.tables import LINK_PAPER_STUDY, SCORES
 from talent_pipeline.modelling.threads import threads_for
 
 VALUES = {"layers": (1, 2, 3), "window": (5, 7, 9, 11, 13, 15)}
-MORE_WORK = 10  # a study is asked for, so it may take longer than the yearly run
+MORE_WORK = 3  # a study is asked for, so it may take longer than the yearly run
 OVERLAP = 48  # snapshots: the E-LSTM-D study moves a window of 8 hours by 10 minutes
 PROTOCOLS = ("paper", "paper, overlapping", "yearly run")
 

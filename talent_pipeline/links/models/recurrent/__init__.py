@@ -19,7 +19,7 @@ from talent_pipeline.modelling.training import device, seeded, train
 NETWORKS = ("E-GRUs-D", "E-LSTM-D", "DDNE")
 BETA = 10  # the weight of a true link in the loss
 L2 = 5e-4
-STEPS, REFIT_STEPS = 100, 40
+STEPS, REFIT_STEPS = 80, 20
 LEARNING_RATE = 0.01
 WINDOWS_PER_BATCH = 1_500
 MAX_CELLS = 200_000_000  # nodes² x snapshots: a network scores every pair, and the backtest keeps the scores
