@@ -64,7 +64,7 @@ def parse_dates(
         reason: Why the text is not a date. Null for a date, an open end, and an empty or unknown one.
     """
     given = _series(texts)
-    found = _read(_spelled_out(given), settings, column, None if hints is None else _series(hints))
+    found = _read(spelled_out(given), settings, column, None if hints is None else _series(hints))
     kind, is_end = found["kind"], column == "end_date"
     if is_end:
         kind = kind.mask((kind == "stand-in") | (found[["year", "month", "day"]] == _UNIX_ZERO).all(axis=1), "open")
@@ -141,7 +141,7 @@ def _distinct_times(
             counts = counter and not _are_day_numbers(numbers[np.abs(numbers) > 1])
             seconds = _unix_seconds(numbers) if counts else _instants(numbers)
     if (rest := np.isnan(seconds)).any():
-        found = _read(_spelled_out(values[rest].reset_index(drop=True)), settings, column, None)
+        found = _read(spelled_out(values[rest].reset_index(drop=True)), settings, column, None)
         months = ((found["year"] - 1970) * 12 + found["month"].clip(lower=1) - 1).to_numpy().astype("datetime64[M]")
         days = months.astype("datetime64[D]").astype(np.int64) + found["day"].clip(lower=1) - 1
         seconds[rest] = (days * float(DAY) + found["clock"]).where(found["kind"] == "date")
@@ -183,7 +183,7 @@ def _unpacked(texts: pd.Series) -> pd.Series:
     return texts.mask(packed, spelled.where(spelled != digits, texts[packed]))
 
 
-def _spelled_out(texts: pd.Series) -> pd.Series:
+def spelled_out(texts: pd.Series) -> pd.Series:
     """The texts with every date that is a number written as a calendar date, and empty for no value."""
     texts = texts.mask(is_missing(texts), "").str.normalize("NFKC").str.strip()
     texts = _unpacked(texts.str.replace(r"^(-?\d+)\.0$", r"\1", regex=True).replace(_STAND_IN_NUMBERS))
@@ -259,7 +259,7 @@ def _day_comes_first(days: pd.Series, settings: InputSettings, column: str, hint
             "so 03/04/2019 could be either. Save its dates in one order."
         )
     if hints is not None:
-        return _day_comes_first(pd.concat([days, _spelled_out(hints)], ignore_index=True), settings, column, None)
+        return _day_comes_first(pd.concat([days, spelled_out(hints)], ignore_index=True), settings, column, None)
     if (parts[1] == ".").all():  # only day-first countries use dots
         return True
     raise ask(

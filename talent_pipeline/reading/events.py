@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from talent_pipeline.errors import ask
-from talent_pipeline.reading.dates import DAY, read_times
+from talent_pipeline.reading.dates import DAY, read_times, spelled_out
 from talent_pipeline.reading.frames import Rows
 
 log = logging.getLogger(__name__)
@@ -52,5 +52,5 @@ def _date_and_clock(rows: Rows, folder: str) -> pd.Series:
         time = time.mask(
             np.isin(time.index, digits.index), clocks.str.replace(r"(..)(..)(..)", r"\1:\2:\3", regex=True)
         )
-    day = date.str.replace(r"[ T]0?0:00(?::00.*)?$", "", regex=True)
+    day = spelled_out(date).str.replace(r"[ T]0?0:00(?::00.*)?$", "", regex=True)
     return time.mask(beside & time.str.match(r"\d\d?:\d\d"), day + " " + time)

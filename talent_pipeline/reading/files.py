@@ -25,7 +25,7 @@ from talent_pipeline.reading.workbooks import open_workbook
 
 log = logging.getLogger(__name__)
 
-UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-32")
+UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 CODE_PAGES = ("cp1252", "cp1250", "cp1251", "gb18030", "cp932", "cp949", "big5")
 DETECTED_BYTES = 2_000_000
 

@@ -21,12 +21,13 @@ _EXIT = _list(
 _START = _list(
     "start_date started_on date_from job_start_date job_start position_start_date assignment_start_date start "
     "from_date date_start date_started started starts_at started_at job_started_on begin_date begin valid_from "
-    "effective_start_date effective_from effective_date from"
+    "effective_start_date effective_from effective_date "
+    "time_period_start_date date_range_start period_start from"
 )
 _END = _list(
     "end_date finished_on date_to job_end_date job_end position_end_date assignment_end_date end to_date date_end "
     "date_ended ended ends_at ended_at job_ended_on finish_date ended_on valid_to effective_end_date effective_to "
-    "until to"
+    "time_period_end_date date_range_end period_end until to"
 )
 _CLOCK = _list("timestamp datetime ts time_of_day clock")
 
@@ -35,8 +36,8 @@ NAMES: dict[str, tuple[str, ...]] = {
     "person_id": (*_PERSON, "id"),
     "hire_date": _HIRE,
     "exit_date": _EXIT,
-    "start_date": (*_START, *_HIRE),
-    "end_date": (*_END, *_EXIT),
+    "start_date": _START,
+    "end_date": _END,
     "start_year": (*(f"{name}_year" for name in _START), "year_from", "year_start", "year"),
     "end_year": (*(f"{name}_year" for name in _END), "year_to", "year_end"),
     "start_month": (*(f"{name}_month" for name in _START), "month_from", "month_start"),
@@ -55,17 +56,22 @@ NAMES: dict[str, tuple[str, ...]] = {
     "is_parent": (),
     "jobs": _list(
         "experience experiences member_experience member_experience_collection work positions work_experience "
-        "work_experiences work_history employment_history job_history position_groups employments"
+        "work_experiences work_history employment_history job_history position_groups position_view "
+        "full_positions employments"
     ),
     # Places
     "location": _list(
         "job_location work_location office_location location_name location_names geo_location_name place"
     ),
     "location_raw": (),
-    "city": _list("town locality job_city work_city office_city location_city location_locality"),
-    "metro_area": _list("metro msa"),
-    "state": _list("province state_province state_code state_name work_state location_state location_region region"),
-    "country": _list("country_code country_name job_country work_country location_country location_country_code"),
+    "city": _list("town locality job_city position_city work_city office_city location_city location_locality"),
+    "metro_area": _list("metro position_metro_area msa"),
+    "state": _list(
+        "province state_province state_code state_name position_state work_state location_state location_region region"
+    ),
+    "country": _list(
+        "country_code country_name job_country position_country work_country location_country location_country_code"
+    ),
     "latitude": _list("lat location_lat intptlat"),
     "longitude": _list("lon lng long location_long intptlong"),
     # Ready-made flows. The first name of each is that of MPIDR's Scholarly Migration Database.
@@ -78,13 +84,13 @@ NAMES: dict[str, tuple[str, ...]] = {
     "time": (
         *_CLOCK,
         *_list("checkin_time utc_time utc_timestamp local_time epoch timestamp_ms t unixts contact_time sent sent_at"),
-        *_list("start_time date"),
+        *_list("origin_timestamp_utc received start_time date"),
     ),
     "date": ("day",),
     "venue": _list("venue_id location_id place_id poi_id place poi spot_id"),
     "source": _list("source_id src from from_id sender sender_address i u id1 node1 person1 person_a user1"),
     "target": _list(
-        "target_id dst to to_id recipient recipients recipient_address receiver destination "
+        "target_id dst to to_id recipient recipients recipient_address recipient_status receiver destination "
         "j v id2 node2 person2 person_b user2"
     ),
     "cc": (),

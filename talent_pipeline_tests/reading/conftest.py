@@ -1,5 +1,9 @@
 import pytest
 
+from talent_pipeline.careers.layouts.jobs import load_jobs
+from talent_pipeline.lake.engine import connect
+from talent_pipeline.reading.settings import InputSettings
+
 
 @pytest.fixture
 def save(tmp_path):
@@ -12,3 +16,16 @@ def save(tmp_path):
         return path
 
     return save
+
+
+@pytest.fixture
+def jobs(save, tmp_path):
+    """Loads each content as a career file, and returns the records and what was loaded."""
+
+    def jobs(*contents, segments=(), **settings):
+        paths = [save(content, f"careers/{number}") for number, content in enumerate(contents)]
+        with connect() as con:
+            loaded = load_jobs(con, paths, InputSettings(**settings), tmp_path, segments)
+            return con.sql("FROM records ORDER BY record").df().fillna(""), loaded
+
+    return jobs

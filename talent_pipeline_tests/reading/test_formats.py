@@ -269,5 +269,5 @@ def test_a_workbooks_numbers_are_exact_but_its_text_may_be_in_any_locale(save):
 
     assert pay(1, "a", 41.301) == [41.301]
     assert pay(1, "4,6", "41.301") == [41_301]
-    with pytest.raises(InputError, match='decimal = "."'):
+    with pytest.raises(InputError, match="decimal = "):
         pay(1, "a", "41.301")

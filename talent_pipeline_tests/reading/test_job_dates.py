@@ -98,3 +98,10 @@ def test_fuzz():
     assert parsed["text"].tolist() == texts
     assert parsed["month"].dropna().between(1800 * 12, 2099 * 12).all()
     assert (parsed["month"].notna().astype(int) + parsed["open"] + parsed["reason"].notna()).max() == 1
+
+
+def test_months_without_separators_and_dates_with_remarks():
+    assert parse("032019", "Mar 2019 (2 years)", "since March 2019 · 1 mo")["month"].tolist() == [MARCH] * 3
+    assert parse("32019", "112019")["month"].tolist() == [MARCH, MARCH + 8]
+    assert parse("32019", "43555")["month"].tolist() == [1987 * 12 + 7, MARCH]
+    assert parse("Present · 3 yrs")["open"].all()

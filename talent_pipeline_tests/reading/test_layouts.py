@@ -10,11 +10,9 @@ import pytest
 
 from talent_pipeline.careers.inputs import lake_flows
 from talent_pipeline.careers.layouts.flows import read_flows
-from talent_pipeline.careers.layouts.jobs import load_jobs
 from talent_pipeline.careers.layouts.regions import read_regions
 from talent_pipeline.errors import InputError
 from talent_pipeline.flows.tables import FLOWS, REGIONS
-from talent_pipeline.lake.engine import connect
 from talent_pipeline.lake.store import Lake
 from talent_pipeline.places.fields import Fields, unpack, written
 from talent_pipeline.reading.settings import InputSettings
@@ -108,17 +106,6 @@ def linkedin_archive():
     return stream.getvalue()
 
 
-@pytest.fixture
-def jobs(save, tmp_path):
-    def jobs(*contents, segments=(), **settings):
-        paths = [save(content, f"careers/{number}") for number, content in enumerate(contents)]
-        with connect() as con:
-            loaded = load_jobs(con, paths, InputSettings(**settings), tmp_path, segments)
-            return con.sql("FROM records ORDER BY record").df().fillna(""), loaded
-
-    return jobs
-
-
 @pytest.mark.parametrize(
     ("layout", "content"),
     [
@@ -184,7 +171,7 @@ def test_segments_come_from_the_job_or_the_profile(jobs):
 def test_a_mapping_reads_any_other_layout(jobs):
     text = "Nr;Ort;Land;Beginn\n7.0;Köln;DE;2019\n007\u00a0;;NA;2020\n"
     with pytest.raises(
-        InputError, match='(?s)has no column person_id, location, start_date.*careers]\n    person_id = "Nr"'
+        InputError, match=r'(?s)has no column person_id, location, start_date.*careers]\n    person_id = "Nr"'
     ):
         jobs(text)
     records, _ = jobs(

@@ -9,10 +9,12 @@ import pytest
 from babel.numbers import format_decimal
 
 from talent_pipeline.errors import InputError
-from talent_pipeline.reading.dates import parse_times
+from talent_pipeline.lake.engine import connect
+from talent_pipeline.reading.dates import parse_dates, parse_times
 from talent_pipeline.reading.frames import read_frame
 from talent_pipeline.reading.numbers import parse_numbers
 from talent_pipeline.reading.settings import InputSettings
+from talent_pipeline.reading.values import NO_VALUE, clean_ids, id_sql, lost_digits, lost_digits_sql
 
 NAN = float("nan")
 MOMENT = dt.datetime(2012, 4, 13, 18, tzinfo=dt.UTC).timestamp()
@@ -62,6 +64,7 @@ def test_the_file_settles_a_doubtful_mark(save, text, value):
         *("2012-04-13 20:00 GMT+2", "13.04.2012 18:00", "4/13/2012 6:00 PM", "13/04/12 18:00", "2012/04/13 18:00"),
         *("13 Apr 2012 18:00", "Fri Apr 13 18:00:00 +0000 2012", "2012年4月13日 18:00", "20120413180000"),
         *("1334340000", "1334340000000", "1334340000000000000", "1.33434e9", "41012.75"),
+        *("20120413T180000Z", "Fri, 13 Apr 2012 11:00:00 -0700 (PDT)", "13/Apr/2012:18:00:00 +0000"),
     ],
 )
 def test_one_moment_in_many_spellings(text):
@@ -89,3 +92,28 @@ def test_the_order_of_day_and_month():
         times("02/01/1970")
     with pytest.raises(InputError, match="both day-first"):
         times("02/01/1970", "13/01/1970", "01/13/1970")
+
+
+def test_jobs_and_events_read_every_date_alike():
+    texts = ["13-Mar-72", "13. März 1972", "19720313", "13031972", "26371", "Monday, March 13th, 1972", "72-03-13x"]
+    dates = parse_dates(texts, InputSettings(), "start_date")
+    assert dates["month"].tolist() == [1972 * 12 + 2] * 6 + [pd.NA]
+    np.testing.assert_equal(times(*texts), [dt.datetime(1972, 3, 13, tzinfo=dt.UTC).timestamp()] * 6 + [NAN])
+
+
+def test_the_setting_holds_against_a_stray_date_but_not_against_the_whole_column():
+    day = 86_400
+    np.testing.assert_equal(times("02/03/1975", "03/14/1975", date_order="day-first"), [1886 * day, NAN])
+    assert times("02/03/1975", *(f"03/{n}/1975" for n in (14, 15, 16)), date_order="day-first")[0] == 1859 * day
+
+
+def test_the_rule_for_ids_is_the_same_in_frames_and_in_sql():
+    rng = random.Random(0)
+    made = ["".join(rng.choices(["1", "0", "7", ".", ".0", "e+05", "E+11", ",", "x"], k=3)) for _ in range(2_000)]
+    ids = pd.DataFrame({"id": [*NO_VALUE, "Nan", "007", *made]})
+    with connect() as con:
+        found = con.from_df(ids).project(f"{id_sql('id', 'id')} AS id, {lost_digits_sql('id')} AS lost").df()
+    cleaned = clean_ids(ids["id"])
+    assert found["id"].fillna("").tolist() == cleaned.fillna("").tolist()
+    assert found["lost"].tolist() == lost_digits(cleaned).tolist()
+    assert cleaned[: len(NO_VALUE) + 2].dropna().tolist() == ["Nan", "007"]

@@ -92,6 +92,7 @@ def _with_one_spelling(rows: Rows) -> Rows:
             log.warning("Regions %s are listed side by side, and so are kept apart.", " and ".join(same.index))
         else:
             spelling |= dict.fromkeys(same.index, max(same.index, key=len))
-    if spelling:
-        log.info("Ids that differ only in leading zeros or letter case are one region, such as %s.", min(spelling))
+    if not spelling:
+        return rows
+    log.info("Ids that differ only in leading zeros or letter case are one region, such as %s.", min(spelling))
     return replace(rows, frame=frame.assign(**{side: frame[side].map(spelling).fillna(frame[side]) for side in ENDS}))

@@ -2,23 +2,23 @@
 
 import logging
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import duckdb
 
 from talent_pipeline.careers.layouts.deliveries import refuse_mixed_files
+from talent_pipeline.careers.layouts.people_tables import as_profiles
 from talent_pipeline.careers.layouts.profiles import ENDS, FLAGS, PLACES, SIGNS, STARTS, Profiles
 from talent_pipeline.careers.layouts.vendors import PLAIN, layout_with
 from talent_pipeline.errors import InputError, ask
 from talent_pipeline.lake.engine import literal
 from talent_pipeline.places.fields import location_sql
 from talent_pipeline.reading import rejects
-from talent_pipeline.reading.columns import Record, Shape, key
+from talent_pipeline.reading.columns import Shape, key
 from talent_pipeline.reading.files import open_files
 from talent_pipeline.reading.names import lookalikes, names
-from talent_pipeline.reading.records import RecordTable, open_records
 from talent_pipeline.reading.samples import sample
 from talent_pipeline.reading.scan import Loaded, Part, load
 from talent_pipeline.reading.settings import InputSettings
@@ -54,7 +54,7 @@ def load_jobs(
     sources = [
         table
         for source in open_files(paths, shape, settings, scratch)
-        for table in _with_cells_unnested(con, source, shape, settings, scratch)
+        for table in as_profiles(con, source, shape, settings, scratch)
     ]
     selections = [_select(source, shape, profiles, settings) for source in sources]
     if not any(selection.expressions for selection in selections):
@@ -74,32 +74,6 @@ def load_jobs(
     return loaded
 
 
-def _with_cells_unnested(
-    con: duckdb.DuckDBPyConnection, source: Source, shape: Shape, settings: InputSettings, scratch: Path
-) -> list[Source]:
-    """A table of people with a list of jobs in a cell is read as the profiles that it stands for."""
-    at = None if source.layout else shape.match(source.columns).get("jobs")
-    if at is None or not any(re.match(r"\[\s*\{", cell) for cell in sample(source, [at])[0]):
-        return [source]
-    cells = {f"c{position}": source.text(position, "spaces") for position in range(len(source.columns))}
-    table = load(con, "cells", [Selection(source, cells)], list(cells), settings, scratch)
-    lines = table.locate(con.sql("SELECT record FROM cells ORDER BY record").fetchnumpy()["record"])["line"].tolist()
-
-    def records() -> Iterator[Record]:
-        rows = con.execute("SELECT * EXCLUDE record FROM cells ORDER BY record")
-        while batch := rows.fetchmany(1_000):
-            for row in batch:
-                record = dict(zip(source.columns, row, strict=True))
-                yield record | {source.columns[at]: row[at] if str(row[at]).startswith("[") else []}
-
-    profiles = RecordTable(scratch)
-    open_records(source.name, zip(lines, records(), strict=True), "a list of jobs in a cell", shape, profiles)
-    for file, line, reason, malformed in table.all_rejects().itertuples(index=False):
-        (profiles.malformed if malformed else profiles.skipped).append((file, line, reason))
-    con.execute("DROP VIEW cells; DROP TABLE cells_scan")
-    return profiles.finish()
-
-
 def _select(source: Source, shape: Shape, profiles: Profiles, settings: InputSettings) -> Selection:
     if not source.columns:
         return Selection(source, {})
@@ -117,6 +91,10 @@ def _select(source: Source, shape: Shape, profiles: Profiles, settings: InputSet
     missing = ["person_id"] * ("person_id" not in found and not layout.one_person)
     missing += ["location"] * found.keys().isdisjoint((*PLACES, "employer", "employer_id"))
     missing += ["start_date"] * found.keys().isdisjoint((*STARTS, "dates"))
+    if "start_date" in missing and not nested:
+        columns = zip(source.columns, sample(source, range(len(source.columns))), strict=True)
+        if lists := [name for name, cells in columns if any(re.match(r"(?i)\[\s*\{.*start", c) for c in cells)]:
+            raise ask(f"{source.name} has no column start_date.", "input.columns.careers", f'jobs = "{lists[0]}"')
     if missing:
         raise shape.missing(source.name, list(profiles.samples) if nested else source.columns, missing)
     source = replace(source, layout=source.layout or layout.name, taken=taken, unused=tuple(unused))

@@ -47,10 +47,10 @@ def partial_years(periods: pd.DataFrame) -> tuple[int | None, int | None]:
     months = np.unique(parts["year"] * 12 + parts["month"]).astype(int)
     last_year = int(periods["year"].max())
     so_far = last_year if periods["so_far"][periods["year"] == last_year].any() else None
-    steps = np.unique(np.diff(months))
-    if not len(steps) or steps[0] >= 12:
+    steps, whole = np.unique(np.diff(months)), set(periods["year"][periods["month"].isna()])
+    step = steps[0] if len(steps) else 3 if whole and len(months) else 12  # one part after whole years is a quarter
+    if step >= 12:
         return None, so_far
-    step, whole = steps[0], set(periods["year"][periods["month"].isna()])
     late = len(steps) == 1 and months[0] % 12 >= step and months[0] // 12 not in {last_year, *whole}
     early = months[-1] % 12 + step < 12 and months[-1] // 12 == last_year and last_year not in whole
     return int(months[0] // 12) if late else None, last_year if early else so_far

@@ -25,7 +25,7 @@ SIGNS = [sign for layout in LAYOUTS if layout.jobs for sign in layout.signs if "
 
 _ENVELOPES = ("data", "profile", "person", "result")
 _ERRORS = ("error", "errors", "error-code", "error_code", "errorCode")
-_ROLE_LISTS = ("positions", "roles", "profile_positions", "subComponents")
+_ROLE_LISTS = ("positions", "roles", "profile_positions", "subComponents", "position", "role", "job")
 _PROFILE_IDS = ("public_identifier", "linkedin_id", "linkedin_url", "profile_url")
 _PROFILE_KEYS = ("education", "educations", "skills", "headline", *_PROFILE_IDS)
 _SAMPLED_JOBS = 500
@@ -139,8 +139,10 @@ class Profiles:
                 values = self.samples.setdefault(name, [])
                 values += [str(plain)] if (plain := _plain(value)) else []
         dated = "start_date" in own or "start_year" in own
-        for name in [name for name in _ROLE_LISTS if name in job] if dated else job:
-            inner = [item for item in _listed(job[name]) if isinstance(item, dict) and "year" not in item]
+        for name, value in job.items():
+            if name not in _ROLE_LISTS and (dated or not (isinstance(value, list) or len(job) == 1)):
+                continue
+            inner = [item for item in _listed(value) if isinstance(item, dict)]
             roles = [role for item in inner for role in self._roles(item, pick)]
             if any(column in role for role in roles for column in (*STARTS, "dates")):
                 shared = {column: value for column, value in own.items() if column not in (*STARTS, *ENDS, "dates")}

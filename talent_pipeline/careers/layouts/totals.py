@@ -16,7 +16,7 @@ log = logging.getLogger(__name__)
 
 TOTAL = r"(?i)(.*\W)?(sub)?(totals?|totale|totaal|insgesamt|gesamt|итого|合计|合計|总计)(\W.*)?|tot|_t|all( \w+s)?"
 _ALL_PEOPLE = rf"{TOTAL}|both( sexes)?|persons|ensemble"
-_EVERYWHERE = rf"{TOTAL}|world|wld"
+_EVERYWHERE = rf"{TOTAL}|world|wld|.* tot mig.*"  # the last is from the IRS
 _UNION = r"(?i)(EU|EA|EEA)[-_ ]?\d\d.*|European Union.*|OECD.*"
 _MEMBERS = ("DE", "DEU", "Germany", "FR", "FRA", "France")
 _CONTINENT = r"(?i)((east|west|north|south)ern )?(africa|asia|europe|oceania|americas?)"

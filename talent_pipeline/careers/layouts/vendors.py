@@ -68,9 +68,10 @@ LAYOUTS = (
     ),
     Layout("People Data Labs", signs=("location_names",)),
     Layout("LinkedIn export", signs=("company_name started_on finished_on",), one_person=True),
+    Layout("LinkedIn profile", signs=("timePeriod", "entityUrn"), ignores=("region",)),  # a code
     Layout(
         "Revelio",
-        signs=("user_id startdate rcid", "user_id startdate metro_area"),
+        signs=("user_id rcid", "user_id startdate metro_area"),
         names={"title": ("title_raw", "jobtitle_raw", "title", "job_title", "mapped_role", *_REVELIO_ROLES)},
         ignores=("region",),  # a part of the world
     ),

@@ -1,0 +1,159 @@
+"""Career files that could be misread in silence: each is read right, or stops with the setting that settles it."""
+
+import io
+import json
+import random
+import tarfile
+
+import pytest
+
+from talent_pipeline.errors import InputError
+from talent_pipeline.reading import files
+
+HEADER = "person_id,location,employer,start_date,end_date\n"
+JOB = {"company": "Yew", "location": "Oslo", "start_date": "2015-04"}
+
+
+def lines(*records):
+    return "".join(json.dumps(record) + "\n" for record in records)
+
+
+def population(seed, town, people=40):
+    rng, rows = random.Random(seed), []
+    for person in range(people):
+        years = sorted(rng.sample(range(2000, 2020), 4))
+        ends = [f"{year}-01" for year in years[1:]] + [""]
+        rows += [f"{person},{town},E{rng.randrange(999)},{y}-02,{end}\n" for y, end in zip(years, ends, strict=True)]
+    return rows
+
+
+def files_of(*parts):
+    return [HEADER + "".join(rows) for rows in parts]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_parts_of_one_dump_are_one_table(jobs, seed):
+    rows = population(seed, "Oslo")
+    by_year = sorted(rows, key=lambda row: row.split(",")[3])
+    mixed = random.Random(seed).sample(rows, len(rows))
+    for parts in ((by_year[:80], by_year[80:]), (mixed[:50], mixed[50:100], mixed[100:]), (rows[:100], rows[60:])):
+        assert jobs(*files_of(*parts))[0]["person_id"].nunique() == 40
+
+
+@pytest.mark.parametrize("ends", [True, False])
+def test_colliding_ids_stop_the_run_until_a_setting_parts_them(jobs, ends):
+    texts = files_of(population(0, "Oslo"), population(1, "Lima", people=5))
+    texts = texts if ends else [text.replace("end_date", "x") for text in texts]
+    with pytest.raises(InputError, match=r'(?s)careers/0 and careers/1 use the same ids.*person_ids = "per-file"'):
+        jobs(*texts)
+    assert jobs(*texts, person_ids="per-file")[0]["person_id"].nunique() == 45
+    assert jobs(*texts, person_ids="per-folder")[0]["person_id"].nunique() == 40
+
+
+def test_a_revised_copy_is_a_second_dump_also_among_profiles(jobs):
+    old = lines(*({"id": n, "experience": [JOB]} for n in range(3)))
+    later = [JOB | {"start_date": "Apr 2015", "end_date": "2020-01"}, JOB | {"start_date": "2020-02"}]
+    new = lines(*({"id": n, "experience": later} for n in range(3)))
+    with pytest.raises(InputError, match=r"careers/0 and careers/1 look like two dumps.*dump=2024-06"):
+        jobs(old, new)
+    assert len(jobs(old, new, person_ids="shared")[0]) == 9
+
+
+def test_ids_that_a_program_wrote_as_numbers(jobs):
+    text = "id,city,start\n1e+05,Oslo,2019\n100000.0,Oslo,2019\n9.87654E+13,Oslo,2019\n"
+    records, loaded = jobs(text, max_malformed=0.5)
+    assert records["person_id"].tolist() == ["100000", "100000"]
+    assert loaded.all_rejects()[["line", "malformed"]].to_numpy().tolist() == [[4, True]]
+
+
+def test_a_column_that_may_be_the_end_is_asked_about(jobs):
+    text = "id,city,start,Stopped On,Term\n1,Oslo,2019-01-01,2020-05-31,Fixed\n"
+    with pytest.raises(InputError, match='end_date = "Stopped On"'):
+        jobs(text)
+    assert jobs(text, columns={"careers": {"end_date": "Stopped On"}})[0]["end_date"].tolist() == ["2020-05-31"]
+    assert "end_date" not in jobs(text, columns={"careers": {"end_date": ""}})[1].columns
+    with pytest.raises(InputError, match='end_date = "quitOn"'):
+        jobs(lines({"id": 1, "jobs": [JOB | {"quitOn": {"year": 2020}}]}))
+
+
+def test_a_date_of_hire_is_the_start_only_if_nothing_else_can_be(jobs):
+    assert jobs("id,city,Hire Date,Birth Date\n1,Oslo,2019-01,1990-01\n")[0]["start_date"].tolist() == ["2019-01"]
+    assert jobs("id,city,Hire Date,Year\n1,Oslo,2019-01,2021\n")[0]["start_date"].tolist() == ["2021"]
+    with pytest.raises(InputError, match='start_date = "Transfer Date"'):
+        jobs("id,city,Hire Date,Transfer Date\n1,Oslo,2019-01,2021-06\n")
+
+
+def test_an_unused_column_that_looks_like_the_title_is_named(jobs, caplog):
+    jobs("id,city,start,Business Title\n1,Oslo,2019,Trustee\n")
+    assert 'title = "Business Title"' in caplog.text
+
+
+def test_the_kind_of_job_and_the_employers_id_are_read_without_any_place(jobs):
+    job = {
+        "company": {"name": "Yew", "id": 7},
+        "employmentType": "Internship",
+        "workplaceType": "Remote",
+        "start": 2019,
+    }
+    records, loaded = jobs(lines({"id": 1, "experience": [job]}))
+    assert records.loc[0, ["employer", "employer_id", "employment_type", "remote"]].tolist() == [
+        *("Yew", "7", "Internship", "Remote")
+    ]
+    assert "location" not in loaded.columns
+
+
+@pytest.mark.parametrize(
+    ("text", "start", "end"),
+    [
+        ("2011-2014", "2011", "2014"),
+        ("2011-03 – 2014-05", "2011-03", "2014-05"),
+        ("03/2011-05/2014", "03/2011", "05/2014"),
+        ("Mar 2011-Present", "Mar 2011", "Present"),
+        ("2011-03", "2011-03", "2011-03"),
+        ("2011 -", "2011", ""),
+    ],
+)
+def test_both_dates_in_one_cell(jobs, text, start, end):
+    assert jobs(f"id,city,dates\n1,Oslo,{text}\n")[0].loc[0, ["start_date", "end_date"]].tolist() == [start, end]
+
+
+def test_records_that_are_not_people_are_accounted_for(jobs):
+    records, loaded = jobs(
+        lines(
+            {"id": 1, "is_parent": 1, "experience": [JOB]},
+            {"id": 2, "is_parent": 0, "experience": [JOB]},
+            {"status": 429, "error": "slow down"},
+            {"id": 3},
+            {"id": 4, "experience": '[{"company": "Cut o'},
+        ),
+        max_malformed=0.5,
+    )
+    assert records["person_id"].tolist() == ["1"]
+    assert loaded.all_rejects()[["line", "malformed"]].to_numpy().tolist() == [[n, n == 5] for n in range(2, 6)]
+
+
+def test_a_list_of_jobs_under_another_name_is_asked_about(jobs):
+    text = lines({"id": 1, "stints": [JOB]}, {"id": 2, "stints": []})
+    with pytest.raises(InputError, match='jobs = "stints"'):
+        jobs(text)
+    with pytest.raises(InputError, match='jobs = "the key'):
+        jobs(text.replace('"id"', '"skills": [], "id"'))
+    assert jobs(text, columns={"careers": {"jobs": "stints"}})[0]["location"].tolist() == ["Oslo"]
+
+
+def test_an_archive_of_profiles_needs_room_for_one_at_a_time(jobs, tmp_path, monkeypatch):
+    with tarfile.open(fileobj=(stream := io.BytesIO()), mode="w:gz") as archive:
+        for person in range(50):
+            content = json.dumps({"id": person, "summary": "x" * 10_000, "experience": [JOB]}).encode()
+            entry = tarfile.TarInfo(f"{person}.json")
+            entry.size = len(content)
+            archive.addfile(entry, io.BytesIO(content))
+    held, read = [], files.json_records
+
+    def watched(*arguments):
+        held.append(sum(path.stat().st_size for path in tmp_path.iterdir() if path.is_file()))
+        return read(*arguments)
+
+    monkeypatch.setattr(files, "json_records", watched)
+    assert len(jobs(stream.getvalue(), max_unpacked_gb=2e-5)[0]) == 50
+    assert max(held) < 11_000
