@@ -23,7 +23,14 @@ from talent_pipeline.trajectory.settings import TrajectorySettings
 
 
 class PublishSettings(Section):
-    min_cell: int = Field(5, ge=1, description="The fewest people behind any figure in the warehouse and the reports.")
+    min_cell: int = Field(
+        5,
+        ge=1,
+        description="The fewest people in a cell that the warehouse shows. Sums are rounded to multiples of it.",
+    )
+    secret: str = Field(
+        "", description="Any long text that you keep to yourself. It joins the input's digest as the rounding's key."
+    )
 
 
 class DagsterSettings(Section):

@@ -5,6 +5,8 @@ import dagster as dg
 from talent_pipeline.assets.resources import Events, LakeResource
 from talent_pipeline.assets.specs import CAREERS_OR_FLOWS, declare
 from talent_pipeline.flows import tables
+from talent_pipeline.lake.output import Output
+from talent_pipeline.lake.store import Lake
 
 SETTINGS = ["flows", "places", "titles"]
 
@@ -42,3 +44,16 @@ def talent_flows(context: dg.AssetExecutionContext, lake: LakeResource) -> Event
     from talent_pipeline.careers.inputs import lake_counts
 
     yield from lake.materialize(context, lambda lake: archived(lake, lake_counts(lake)))
+
+
+@dg.multi_asset(**declare(tables.PERIOD_FLOWS, deps=[tables.FLOWS, tables.MOVES], group="flows"))
+def periods(context: dg.AssetExecutionContext, lake: LakeResource) -> Events:
+    """Counts the moves over blocks of years and over all years, for data whose single years are thin."""
+
+    def build(lake: Lake) -> Output:
+        from talent_pipeline.flows.periods import count_periods
+
+        (moves,), limit = lake.files(tables.MOVES), lake.settings.flows.memory_limit
+        return Output({tables.PERIOD_FLOWS: count_periods(lake.read_arrow(tables.FLOWS), moves, limit, lake.state)})
+
+    yield from lake.materialize(context, build)

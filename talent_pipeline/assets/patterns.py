@@ -4,7 +4,16 @@ import dagster as dg
 
 from talent_pipeline.assets.resources import Events, LakeResource
 from talent_pipeline.assets.specs import declare
-from talent_pipeline.flows.tables import DUMP_FLOWS, FLOWS, REGIONS, RESIDENTS, RETURN_FLOWS, SEGMENT_FLOWS, YEARS
+from talent_pipeline.flows.tables import (
+    DUMP_FLOWS,
+    FLOWS,
+    PERIOD_FLOWS,
+    REGIONS,
+    RESIDENTS,
+    RETURN_FLOWS,
+    SEGMENT_FLOWS,
+    YEARS,
+)
 from talent_pipeline.lake.output import Output
 from talent_pipeline.lake.store import Lake
 from talent_pipeline.patterns import tables
@@ -43,15 +52,21 @@ def peers(context: dg.AssetExecutionContext, lake: LakeResource) -> Events:
     yield from lake.materialize(context, build)
 
 
-@dg.multi_asset(**declare(tables.REVISIONS, deps=[DUMP_FLOWS], group="patterns", settings=["publish"]))
-def revised(context: dg.AssetExecutionContext, lake: LakeResource) -> Events:
-    """Past figures that differ from the previous dump's."""
+@dg.multi_asset(**declare(tables.REGION_PERIODS, deps=[PERIOD_FLOWS], group="patterns", settings=["patterns"]))
+def period_gains(context: dg.AssetExecutionContext, lake: LakeResource) -> Events:
+    """Net gain and rankings over blocks of years, and over all years."""
 
     def build(lake: Lake) -> Output:
-        from talent_pipeline.patterns.revisions import revise
-        from talent_pipeline.publish.suppression import suppress_flows
+        from talent_pipeline.patterns.periods import period_balances
 
-        min_cell = lake.settings.publish.min_cell
-        return Output({tables.REVISIONS: revise(lake.read(DUMP_FLOWS), lambda rows: suppress_flows(rows, min_cell)[1])})
+        return Output({tables.REGION_PERIODS: period_balances(lake.read_arrow(PERIOD_FLOWS), lake.settings.patterns)})
 
     yield from lake.materialize(context, build)
+
+
+@dg.multi_asset(**declare(tables.REVISIONS, deps=[DUMP_FLOWS], group="patterns"))
+def revised(context: dg.AssetExecutionContext, lake: LakeResource) -> Events:
+    """Past figures that differ from the previous dump's."""
+    from talent_pipeline.patterns.revisions import revise
+
+    yield from lake.materialize(context, lambda lake: Output({tables.REVISIONS: revise(lake.read(DUMP_FLOWS))}))

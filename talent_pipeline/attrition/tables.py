@@ -1,10 +1,7 @@
 """The tables of the attrition group."""
 
-from dataclasses import replace
-
-from talent_pipeline.lake.table import Column, Table
-from talent_pipeline.tabular.disclosure import large_enough
-from talent_pipeline.tabular.tables import COLUMN_NAME, columns_table, drivers_table, impact_table
+from talent_pipeline.lake.table import Column, Rule, Table
+from talent_pipeline.tabular.tables import COLUMN_NAME, columns_table, drivers_table, impact_table, part_of
 
 _EMPLOYEE = Column("employee_id", "VARCHAR", "The id, or the row's number when the table has no id.")
 _RISK = Column(
@@ -23,6 +20,35 @@ _INTERVAL = (
     Column("upper", "BIGINT", "Its high end."),
 )
 _ORIGIN = (Column("file", "VARCHAR", "The input file."), Column("line", "BIGINT", "The row's line in that file."))
+
+# The departments are the cells, and every other count is a sum. A risk or a score rests on the leavers as well as the
+# stayers, and a naive model's gives their number, so it needs min_cell of each.
+_SHOWN = "(SELECT sum(if(people >= $min_cell, people, 0)) FROM attrition_departments)"
+_STAFF = f"""(
+    SELECT summed(sum(people), {_SHOWN}, draw('staff')) FROM attrition_departments
+)"""
+_CASES = f"""(
+    SELECT if(least(count(*) FILTER (gone), count(*) FILTER (NOT gone)) >= $min_cell, {_STAFF}, 0)
+    FROM (SELECT bool_or(has_left) AS gone FROM attrition_backtest GROUP BY employee_id)
+)"""
+
+
+def _risk(mean: str) -> str:
+    """SQL for a mean risk. It counts nobody, so whole percents are coarse enough for any staff."""
+    return f"score({mean}, if({_CASES} > 0, greatest({_STAFF}, 100 * $min_cell), 0))"
+
+
+def _outlook(people: str) -> dict[str, str]:
+    """The columns that follow from the mean risk of a row whose published size is `people`."""
+    risk = _risk("expected_leavers / people")
+    return {
+        "people": people,
+        "mean_risk": risk,
+        "expected_leavers": f"round({people} * {risk}, 6)",
+        "lower": f"if({risk} >= 0 AND lower >= 0, least(lower, floor({people} * {risk})), NULL)",
+        "upper": f"if({risk} >= 0 AND upper >= 0, greatest(upper, ceil({people} * {risk})), NULL)",
+    }
+
 
 RISK = Table(
     "attrition_risk",
@@ -100,7 +126,7 @@ SCORES = Table(
         Column("status", "VARCHAR", "`ok`, or why the model did not run."),
     ),
     key=("model",),
-    access="shared",
+    sharing=Rule(cases=_CASES),
 )
 
 BANDS = Table(
@@ -118,17 +144,18 @@ BANDS = Table(
         Column("actual", "DOUBLE", "The share of the rows that left. Null in the warehouse when leavers is."),
     ),
     key=("risk_from",),
-    access="shared",
-    shared_sql=f"""
-        WITH marked AS (
-            SELECT *, {large_enough("people", "risk_from")} AS listed,
-                {large_enough("least(leavers, people - leavers)", "risk_from")} AS shown
-            FROM attrition_bands
-        )
-        SELECT risk_from, risk_to, people, records, predicted,
-            CASE WHEN shown THEN leavers END AS leavers, CASE WHEN shown THEN actual END AS actual
-        FROM marked WHERE listed
-    """,
+    sharing=Rule(
+        """
+        SELECT *, least(leavers, people - leavers) >= $min_cell AS mixed FROM $table WHERE people >= $min_cell
+        """,
+        columns={
+            "people": part_of("people", _SHOWN),
+            "records": part_of("records", _SHOWN),
+            "leavers": "if(mixed, counted(leavers), NULL)",
+            "predicted": _risk("predicted"),
+            "actual": f"if(mixed, least(counted(round(actual * records)::BIGINT) / {part_of('records', _SHOWN)}, 1), NULL)",
+        },
+    ),
 )
 
 DEPARTMENTS = Table(
@@ -143,17 +170,20 @@ DEPARTMENTS = Table(
         *_WHEN,
     ),
     key=("department",),
-    access="shared",
-    shared_sql=f"""
-        WITH pooled AS (
-            SELECT CASE WHEN {large_enough("people", "department")} THEN department ELSE '(other)' END AS department,
-                people, expected_leavers
-            FROM attrition_departments
-        )
-        SELECT department, sum(people) AS people, sum(expected_leavers ORDER BY expected_leavers) AS expected_leavers,
-            sum(expected_leavers ORDER BY expected_leavers) / sum(people) AS mean_risk
-        FROM pooled GROUP BY department HAVING sum(people) >= $min_cell
-    """,
+    sharing=Rule(
+        """
+        SELECT *, people AS size FROM $table WHERE people >= $min_cell AND department <> '(other)'
+        UNION ALL BY NAME
+        SELECT
+            '(other)' AS department, as_of, horizon_months, sum(people) AS people,
+            sum(expected_leavers) AS expected_leavers, rounded(sum(people), draw('staff')) AS size
+        FROM $table WHERE people < $min_cell OR department = '(other)'
+        GROUP BY as_of, horizon_months HAVING size > 0
+        """,
+        # The mean risk of under min_cell people would be near each one's own.
+        columns={name: f"if(people >= $min_cell, {sql}, NULL)" for name, sql in _outlook("size").items()}
+        | {"people": "size"},
+    ),
 )
 
 OUTLOOK = Table(
@@ -167,6 +197,11 @@ OUTLOOK = Table(
         Column("actual_leavers", "BIGINT", "How many left. Null in the row of the current staff."),
     ),
     key=("as_of",),
+    sharing=Rule(
+        "FROM $table WHERE people >= $min_cell",
+        columns=_outlook(f"counted(people, shown := {_SHOWN})")
+        | {"actual_leavers": "rounded(actual_leavers, draw(actual_leavers))"},
+    ),
 )
 
 RETENTION = Table(
@@ -181,13 +216,19 @@ RETENTION = Table(
         Column("leavers", "BIGINT", "Those of them who left in that stretch."),
     ),
     key=("department", "months"),
+    # A step in the curve is its leavers over its people. The curve ends where that grid would be over a quarter wide.
+    sharing=Rule(
+        "FROM $table WHERE people >= 4 * $min_cell",
+        columns={
+            "people": f"counted(people, shown := {_SHOWN})",
+            "leavers": "counted(leavers)",
+            "retained": "min(score(retained, counted(people))) OVER (PARTITION BY department ORDER BY months)",
+        },
+    ),
 )
 
-DRIVERS = replace(
-    drivers_table("attrition_drivers", "the log odds of leaving"),
-    shared_sql="SELECT * FROM attrition_drivers WHERE (SELECT sum(people) FROM attrition_departments) >= $min_cell",
-)
-IMPACT = impact_table("attrition_impact", "are flagged")
+DRIVERS = drivers_table("attrition_drivers", "the log odds of leaving", _CASES)
+IMPACT = impact_table("attrition_impact", "are flagged", _SHOWN)
 COLUMNS = columns_table("attrition_columns")
 
 TABLES = (RISK, REASONS, BACKTEST, SCORES, BANDS, DEPARTMENTS, OUTLOOK, RETENTION, DRIVERS, IMPACT, COLUMNS)

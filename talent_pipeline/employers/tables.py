@@ -1,9 +1,9 @@
 """The tables of the `employers` group."""
 
-from talent_pipeline.flows.tables import COUNTS, YEAR, YEARS
+from talent_pipeline.flows.tables import COUNTS, PERIOD, YEAR, YEARS
 from talent_pipeline.forecast.tables import DISTRIBUTION, SCORES
-from talent_pipeline.lake.table import Column, Table
-from talent_pipeline.patterns.tables import BALANCE
+from talent_pipeline.lake.table import PUBLISHED_COUNTS, RECOMPUTED, Column, Table
+from talent_pipeline.patterns.tables import BALANCE, PERIOD_BALANCE
 
 EMPLOYER_ID = Column("employer_id", "VARCHAR", "Joins to employers.employer_id.")
 SCORED = ("model", "year", "rmse_nonzero", "mae_nonzero", "coverage", "coverage_pairs", "published", "status")
@@ -22,6 +22,7 @@ EMPLOYERS = Table(
         Column("is_always", "BOOLEAN", "Whether `always` under [employers] names it."),
     ),
     key=("employer_id",),
+    sharing=PUBLISHED_COUNTS,
 )
 
 EMPLOYER_FLOWS = Table(
@@ -34,10 +35,31 @@ EMPLOYER_FLOWS = Table(
         *COUNTS,
     ),
     key=("year", "origin", "destination"),
+    sharing=PUBLISHED_COUNTS,
+)
+
+EMPLOYER_PERIOD_FLOWS = Table(
+    "employer_period_flows",
+    "Like period_flows, for the moves between employers.",
+    (*PERIOD, *EMPLOYER_FLOWS.columns[1:-1]),
+    key=("first_year", "last_year", "origin", "destination"),
+    sharing=PUBLISHED_COUNTS,
+)
+
+EMPLOYER_PERIODS = Table(
+    "employer_periods",
+    "Each employer's balance with other employers in each period of employer_period_flows.",
+    (*PERIOD, EMPLOYER_ID, *PERIOD_BALANCE),
+    key=("first_year", "last_year", "employer_id"),
+    sharing=RECOMPUTED,
 )
 
 EMPLOYER_YEAR_TOTALS = Table(
-    "employer_year_totals", "Like `years`, for the moves between employers.", YEARS.columns, key=("year",)
+    "employer_year_totals",
+    "Like `years`, for the moves between employers.",
+    YEARS.columns,
+    key=("year",),
+    sharing=YEARS.sharing,
 )
 
 EMPLOYER_TURNOVER = Table(
@@ -72,6 +94,7 @@ EMPLOYER_YEARS = Table(
         Column("status", "VARCHAR", "The year's status in employer_year_totals."),
     ),
     key=("year", "employer_id"),
+    sharing=RECOMPUTED,
 )
 
 EMPLOYER_PARTNERS = Table(
@@ -87,6 +110,7 @@ EMPLOYER_PARTNERS = Table(
         Column("share", "DOUBLE", "flow as a share of the employer's inflow or outflow."),
     ),
     key=("year", "employer_id", "direction", "rank"),
+    sharing=RECOMPUTED,
 )
 
 EMPLOYER_SIMILARITY = Table(
@@ -102,6 +126,7 @@ EMPLOYER_SIMILARITY = Table(
         Column("peer_rank", "INTEGER", "1 is the nearest peer."),
     ),
     key=("year", "employer_id", "other_id"),
+    sharing=RECOMPUTED,
 )
 
 EMPLOYER_FORECASTS = Table(

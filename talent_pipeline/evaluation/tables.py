@@ -1,7 +1,6 @@
 """The tables of the evaluation group."""
 
-from talent_pipeline.lake.table import Column, Table
-from talent_pipeline.tabular.disclosure import large_enough
+from talent_pipeline.lake.table import Column, Rule, Table
 from talent_pipeline.tabular.tables import COLUMN_NAME, columns_table, drivers_table, impact_table
 
 _ROW = (
@@ -26,6 +25,17 @@ _MEANS = (
         Column(f"{score.name}_sd", "DOUBLE", f"The standard deviation of {score.name} between runs.")
         for score in _PAPER_SCORES
     ),
+)
+
+# The grades are the cells. A mean over grades gives a rare one the weight of a common one, so it is not shared then.
+_SHOWN = "(SELECT sum(if(people >= $min_cell, {}, 0)) FROM evaluation_scale)"
+_CASES = f"coalesce({_SHOWN.format('given')}, 100 * $min_cell)"
+_RARE = "EXISTS (FROM evaluation_scale WHERE people BETWEEN 1 AND $min_cell - 1)"
+_SCORED = Rule(
+    cases=_CASES,
+    columns={name: f"score({name}, if({_RARE}, 0, {_CASES}))" for name in ("recall", "recall_sd", "macro_f1")}
+    | {name: f"score({name}, runs * {_CASES})" for name in ("gain", "gain_error")}
+    | {"seconds": "seconds"},
 )
 
 GRADES = Table(
@@ -123,7 +133,7 @@ SCORES = Table(
         _STATUS,
     ),
     key=("model",),
-    access="shared",
+    sharing=_SCORED,
 )
 
 SCALE = Table(
@@ -139,16 +149,13 @@ SCALE = Table(
         Column("agreed", "BIGINT", "Rows that were given it and predicted it. Always null in the warehouse."),
     ),
     key=("place",),
-    access="shared",
-    shared_sql=f"""
-        WITH marked AS (SELECT *, {large_enough("people", "place")} AS shown FROM evaluation_scale)
-        SELECT place, grade, high, CASE WHEN shown THEN people END AS people, CASE WHEN shown THEN given END AS given
-        FROM marked
-    """,
+    sharing=Rule(
+        "SELECT place, grade, high, if(people >= $min_cell, COLUMNS('^(people|given)$$'), NULL) AS '\\0' FROM $table"
+    ),
 )
 
-DRIVERS = drivers_table("evaluation_drivers", "the expected grade")
-IMPACT = impact_table("evaluation_impact", "are predicted a high grade in their last row")
+DRIVERS = drivers_table("evaluation_drivers", "the expected grade", _CASES)
+IMPACT = impact_table("evaluation_impact", "are predicted a high grade in their last row", _SHOWN.format("people"))
 COLUMNS = columns_table("evaluation_columns")
 
 TABLES = (GRADES, PROBABILITIES, REASONS, REVIEW, RATERS, SCORES, SCALE, DRIVERS, IMPACT, COLUMNS)
@@ -168,7 +175,7 @@ RUNS = Table(
         _STATUS,
     ),
     key=("model",),
-    access="shared",
+    sharing=_SCORED,
 )
 
 CURVES = Table(
@@ -176,7 +183,7 @@ CURVES = Table(
     "How the networks converge: scores on the first fold's held-out rows, as means over runs.",
     (Column("model", "VARCHAR", "The network."), Column("epoch", "INTEGER", "Epochs of fine-tuning."), *_MEANS),
     key=("model", "epoch"),
-    access="shared",
+    sharing=_SCORED,
 )
 
 SHAPES = Table(
@@ -193,5 +200,5 @@ SHAPES = Table(
         Column("test_accuracy_sd", "DOUBLE", "Its standard deviation between runs."),
     ),
     key=("depth", "hidden"),
-    access="shared",
+    sharing=_SCORED,
 )

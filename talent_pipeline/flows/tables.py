@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from talent_pipeline.lake.table import Column, Table
+from talent_pipeline.lake.table import PUBLISHED_COUNTS, Column, Rule, Table
 
 POOLED = "other"  # the region that the warehouse pools small flows into, and the employer that small ones pool as
 RESERVED_IDS = {POOLED: "other (input)"}
@@ -29,7 +29,7 @@ REGIONS = Table(
         Column("longitude", "DOUBLE", "Degrees east, where known."),
     ),
     key=("region_id",),
-    access="shared",
+    sharing=PUBLISHED_COUNTS,
 )
 
 PLACES = Table(
@@ -54,7 +54,7 @@ YEARS = Table(
         Column("status", "VARCHAR", "`complete`, `provisional` (under-reported) or `missing` (no data)."),
     ),
     key=("year",),
-    access="shared",
+    sharing=Rule("FROM $table JOIN published_$table USING (year)", columns={"moves": "published"}),
 )
 
 FLOWS = Table(
@@ -62,8 +62,17 @@ FLOWS = Table(
     "Moves from one region to another. Origin = destination counts changes of employer inside a region.",
     (YEAR, ORIGIN, DESTINATION, *COUNTS),
     key=("year", "origin", "destination"),
-    access="shared",
+    sharing=PUBLISHED_COUNTS,
     yearly=True,
+)
+
+PERIOD = (Column("first_year", "INTEGER", "The period's first year."), Column("last_year", "INTEGER", "Its last."))
+PERIOD_FLOWS = Table(
+    "period_flows",
+    "Flows over blocks of five calendar years, and over all years. Periods overlap, so choose one before you add up.",
+    (*PERIOD, ORIGIN, DESTINATION, *COUNTS[:2]),
+    key=("first_year", "last_year", "origin", "destination"),
+    sharing=PUBLISHED_COUNTS,
 )
 
 RESIDENTS = Table(
@@ -91,7 +100,7 @@ SEGMENT_FLOWS = Table(
         *COUNTS,
     ),
     key=("year", "segment", "value", "from_value", "origin", "destination"),
-    access="shared",
+    sharing=PUBLISHED_COUNTS,
 )
 
 RETURN_FLOWS = Table(

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from talent_pipeline.flows.tables import DESTINATION, ORIGIN, REGION_ID, YEAR
-from talent_pipeline.lake.table import Column, Table
+from talent_pipeline.lake.table import Column, Rule, Table
 
 MODEL = Column(
     "model", "VARCHAR", "`naive` (same as last year), `pooled`, `cnn_rnn`, or `blend` (the mean of the last two)."
@@ -28,13 +28,29 @@ ERRORS = (
 )
 
 
+def rule(name: str) -> Rule:
+    return Rule(Path(__file__).with_name(f"shared_{name}.sql").read_text(encoding="utf-8"))
+
+
+def scores_rule(flows: str = "flows") -> Rule:
+    """An error less the shown cells' part is an equation in the hidden ones. So it is no finer than min_cell moves."""
+    counts = f"""
+        SELECT year, count(*) AS pairs, sum(flow) / getvariable('unit') AS moves,
+            greatest(count(DISTINCT origin), count(DISTINCT destination)) AS ends
+        FROM published_{flows} WHERE origin <> destination GROUP BY year
+    """
+    cases = {"rmse": "ends * (ends - 1)", "mae": "ends * (ends - 1)", "median_mae": "ends * (ends - 1)"}
+    cases |= dict.fromkeys(("rmse_nonzero", "mae_nonzero"), "pairs")
+    cases |= dict.fromkeys(("net_flow_mae", "inflow_rmse", "outflow_rmse"), "ends")
+    columns = {
+        name: f"on_grid({name}, draw('score'), getvariable('step') / nullif({n}, 0))" for name, n in cases.items()
+    }
+    columns["coverage"] = "score(coverage, greatest(coverage_pairs, 4 * $min_cell))"
+    return Rule(f"FROM $table ASOF LEFT JOIN ({counts}) USING (year)", "moves", columns)
+
+
 def scores_table(name: str, description: str, key: tuple[str, ...], *columns: Column) -> Table:
-    """A shared table whose DOUBLE columns are hidden where they would give a small flow back."""
-    select = ", ".join(
-        f"if(NOT telling, {c.name}, NULL) AS {c.name}" if c.type == "DOUBLE" else c.name for c in columns
-    )
-    sql = Path(__file__).with_name("shared_scores.sql").read_text(encoding="utf-8").format(select=select, table=name)
-    return Table(name, description, columns, key=key, access="shared", shared_sql=sql)
+    return Table(name, description, columns, key=key, sharing=scores_rule())
 
 
 FORECASTS = Table(
@@ -43,7 +59,7 @@ FORECASTS = Table(
     "into `other`.",
     (YEAR, ORIGIN, DESTINATION, *DISTRIBUTION),
     key=("year", "origin", "destination"),
-    access="shared",
+    sharing=rule("pairs"),
 )
 
 REGION_FORECASTS = Table(
@@ -51,7 +67,7 @@ REGION_FORECASTS = Table(
     "Each region's inflow, outflow and net flow in those years. The means are sums of the pairs' means.",
     (YEAR, REGION_ID, Column("measure", "VARCHAR", "`inflow`, `outflow` or `net_flow`."), *DISTRIBUTION),
     key=("year", "region_id", "measure"),
-    access="shared",
+    sharing=rule("regions"),
 )
 
 SCORES = scores_table(

@@ -1,6 +1,7 @@
 """How a table is declared. Its parquet schema, checks, comments and place in the databases follow from this."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, TypeAlias
 
@@ -18,16 +19,41 @@ class Column:
     meaning: str
 
 
+@dataclass(frozen=True, eq=False)
+class Rule:
+    """How the warehouse's copy of a table is made. Its SQL may use `$min_cell` and the macros of publish/rounding.sql.
+
+    rows: a SELECT on the stored tables, in which `$table` is this one. Columns that it leaves out are null.
+    cases: how many people, or cells, a row's figures rest on. When given, each BIGINT column is rounded as a count, and
+        each DOUBLE column as a mean over that many cases. Other types are labels, and are copied.
+    columns: expressions for the columns that need another treatment.
+    """
+
+    rows: str = "FROM $table"
+    cases: str | None = None
+    columns: Mapping[str, str] = field(default_factory=dict)
+
+    def query(self, columns: Sequence[Column]) -> str:
+        if not (self.cases or self.columns):
+            return self.rows
+        by_type = {"BIGINT": 'counted("{}")', "DOUBLE": f'score("{{}}", {self.cases})'} if self.cases else {}
+        figures = {c.name: self.columns.get(c.name) or by_type.get(c.type, '"{}"').format(c.name) for c in columns}
+        return "SELECT " + ", ".join(f'{sql} AS "{name}"' for name, sql in figures.items()) + f" FROM ({self.rows})"
+
+
+AS_IS = Rule()  # for a table that has no figure about people
+# publish/networks.py rounds the counts of moves, and runs the patterns' own functions on the result.
+PUBLISHED_COUNTS = RECOMPUTED = Rule("FROM published_$table")
+
+
 @dataclass(frozen=True)
 class Table:
     """A table of the lake.
 
     key: the columns that tell rows apart. Rows are stored in this order.
-    access: `personal` rows describe single people, and `restricted` rows may (raw text, say). Only `shared` tables
-        reach the warehouse.
+    access: `personal` rows describe single people, and `restricted` rows may (raw text, say). A table is `shared`,
+        and reaches the warehouse, if and only if it has a rule for `sharing`.
     yearly: stored as one file per value of its `year` column, and partitioned by year in Dagster.
-    shared_sql: the SELECT that makes the warehouse's copy. It reads the unsuppressed tables by name and may
-        use `$min_cell`. Columns that it leaves out are null in the warehouse.
     """
 
     name: str
@@ -36,7 +62,11 @@ class Table:
     key: tuple[str, ...] = ()
     access: Literal["personal", "restricted", "shared"] = "restricted"
     yearly: bool = False
-    shared_sql: str | None = None
+    sharing: Rule | None = None
+
+    def __post_init__(self) -> None:
+        if self.sharing or self.access == "shared":
+            object.__setattr__(self, "access", "shared" if self.sharing else "restricted")
 
     @property
     def names(self) -> list[str]:

@@ -1,6 +1,6 @@
 """The tables that every group adds to."""
 
-from talent_pipeline.lake.table import Column, Table
+from talent_pipeline.lake.table import AS_IS, Column, Rule, Table
 
 REJECTS = Table(
     "rejects",
@@ -18,11 +18,26 @@ ACCOUNTING = Table(
     (
         Column("step", "VARCHAR", "The pipeline step that read the rows."),
         Column("outcome", "VARCHAR", "What became of them."),
-        Column("rows", "BIGINT", "How many. In the warehouse, null when under min_cell."),
+        Column(
+            "rows", "BIGINT", "How many. In the warehouse, null when under min_cell, and rounded if they are people."
+        ),
     ),
     key=("step", "outcome"),
-    access="shared",
-    shared_sql="SELECT step, outcome, CASE WHEN rows = 0 OR rows >= $min_cell THEN rows END AS rows FROM accounting",
+    # Where rows are people, or ready-made cells, the largest outcome is the sum of another table's cells and its rest.
+    sharing=Rule(
+        """
+        SELECT step, outcome, CASE
+            WHEN rows BETWEEN 1 AND $min_cell - 1 THEN NULL
+            WHEN rows = 0 OR shown IS NULL THEN rows
+            ELSE summed(rows, if(rows = max(rows) OVER (PARTITION BY step), shown % $min_cell, 0), draw((key, rows)))
+        END AS rows
+        FROM accounting LEFT JOIN step_keys USING (step) LEFT JOIN (
+            SELECT 'attrition', sum(if(people >= $min_cell, people, 0)) FROM attrition_departments
+            UNION ALL SELECT 'evaluation', sum(if(people >= $min_cell, given, 0)) FROM evaluation_scale
+            UNION ALL SELECT 'talent_flows', count(*) FILTER (people >= $min_cell) FROM flows
+        ) AS cells(step, shown) USING (step)
+        """
+    ),
 )
 
 STATUS = Table(
@@ -38,7 +53,7 @@ STATUS = Table(
             "(the last attempt failed, and any rows are the last good ones); or `not run` (its tables are empty).",
         ),
         Column("simulated", "BOOLEAN", "Whether its tables come from simulated input."),
-        Column("min_cell", "INTEGER", "The fewest people behind any figure in the warehouse."),
+        Column("min_cell", "INTEGER", "The fewest people in a cell that the warehouse shows."),
         Column(
             "withheld",
             "BOOLEAN",
@@ -47,5 +62,20 @@ STATUS = Table(
         ),
     ),
     key=("step",),
-    access="shared",
+    sharing=AS_IS,
+)
+
+ROUNDING = Table(
+    "rounding",
+    "How finely the warehouse rounds the hidden rest of a sum of moves.",
+    (
+        Column("subject", "VARCHAR", "`regions` or `employers`."),
+        Column(
+            "step",
+            "DOUBLE",
+            "min_cell times the typical weight; 0 when all is exact. A sum is less than this from the truth.",
+        ),
+    ),
+    key=("subject",),
+    sharing=AS_IS,
 )

@@ -1,6 +1,6 @@
 """The tables of the `links` group."""
 
-from talent_pipeline.lake.table import Column, Table
+from talent_pipeline.lake.table import Column, Rule, Table
 
 MODEL = Column("model", "VARCHAR", "The model's name.")
 SCORES = (
@@ -35,8 +35,13 @@ BAND_COLUMNS = (
     Column("predicted", "DOUBLE", "Their mean probability."),
     Column("observed", "DOUBLE", "links / pairs. Near `predicted` if the probabilities can be taken at their word."),
 )
-WITHOUT_COUNTS = "SELECT * EXCLUDE (links, new_links) FROM {}"
-LARGE_BANDS = "SELECT * FROM {} WHERE links >= $min_cell"
+SCORED = Rule(cases="links")
+STUDIED = Rule(cases="coalesce((SELECT max(links) FROM link_scores), 100 * $min_cell)")
+LARGE_BANDS = Rule(
+    "FROM $table WHERE links >= $min_cell",
+    "pairs",
+    {"lower": "lower", "observed": "least(counted(links) / counted(pairs), 1)"},
+)
 
 LINK_PREDICTIONS = Table(
     "link_predictions",
@@ -81,7 +86,7 @@ LINK_PARTNER_SCORES = Table(
         STATUS,
     ),
     key=("model",),
-    access="shared",
+    sharing=Rule(cases="people", columns={"horizon_days": "horizon_days"}),
 )
 
 LINK_SCORES = Table(
@@ -89,8 +94,7 @@ LINK_SCORES = Table(
     "Each model's scores, pooled over all pairs in the last quarter of the snapshots.",
     SCORE_COLUMNS,
     key=("model",),
-    access="shared",
-    shared_sql=WITHOUT_COUNTS.format("link_scores"),
+    sharing=SCORED,
 )
 
 LINK_SNAPSHOT_SCORES = Table(
@@ -104,8 +108,7 @@ LINK_SNAPSHOT_SCORES = Table(
         *SCORES,
     ),
     key=("model", "snapshot"),
-    access="shared",
-    shared_sql="SELECT * FROM link_snapshot_scores WHERE people >= $min_cell",
+    sharing=Rule("FROM $table WHERE people >= $min_cell", "links"),
 )
 
 LINK_CALIBRATION = Table(
@@ -113,8 +116,7 @@ LINK_CALIBRATION = Table(
     "The published model's probabilities in the test period, against what happened.",
     BAND_COLUMNS,
     key=("lower",),
-    access="shared",
-    shared_sql=LARGE_BANDS.format("link_calibration"),
+    sharing=LARGE_BANDS,
 )
 
 CORRIDOR_PREDICTIONS = Table(
@@ -128,7 +130,12 @@ CORRIDOR_PREDICTIONS = Table(
         Column("probability", "DOUBLE", "The chance of any flow in that year."),
     ),
     key=("rank",),
-    access="shared",
+    sharing=Rule(
+        """
+        FROM $table
+        WHERE origin IN (SELECT region_id FROM published_regions) AND destination IN (SELECT region_id FROM published_regions)
+        """
+    ),
 )
 
 CORRIDOR_SCORES = Table(
@@ -136,8 +143,7 @@ CORRIDOR_SCORES = Table(
     "Each model's scores over the closed corridors of the last fifth of the years. A link is one that opened.",
     tuple(column for column in SCORE_COLUMNS if column.name != "error_rate"),
     key=("model",),
-    access="shared",
-    shared_sql=WITHOUT_COUNTS.format("corridor_scores"),
+    sharing=SCORED,
 )
 
 CORRIDOR_CALIBRATION = Table(
@@ -145,8 +151,7 @@ CORRIDOR_CALIBRATION = Table(
     "The published corridor model's probabilities in the test years, against what happened.",
     BAND_COLUMNS,
     key=("lower",),
-    access="shared",
-    shared_sql=LARGE_BANDS.format("corridor_calibration"),
+    sharing=LARGE_BANDS,
 )
 
 LINK_DEPTH_STUDY = Table(
@@ -154,7 +159,7 @@ LINK_DEPTH_STUDY = Table(
     "E-GRUs-D with one to three layers, beside the decayed count.",
     (Column("layers", "INTEGER", "Stacked GRUs."), MODEL, *SCORES, *TRAINING, STATUS),
     key=("model", "layers"),
-    access="shared",
+    sharing=STUDIED,
 )
 
 LINK_WINDOW_STUDY = Table(
@@ -162,7 +167,7 @@ LINK_WINDOW_STUDY = Table(
     "E-GRUs-D with windows of 5 to 15 snapshots, beside the decayed count.",
     (Column("window", "INTEGER", "Snapshots that the network reads."), MODEL, *SCORES, *TRAINING, STATUS),
     key=("model", "window"),
-    access="shared",
+    sharing=STUDIED,
 )
 
 LINK_PAPER_STUDY = Table(
@@ -182,5 +187,5 @@ LINK_PAPER_STUDY = Table(
         STATUS,
     ),
     key=("protocol", "model"),
-    access="shared",
+    sharing=STUDIED,
 )

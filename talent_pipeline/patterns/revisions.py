@@ -7,17 +7,21 @@ import pandas as pd
 KEY = ["year", "region_id", "measure"]
 
 
-def revise(dump_flows: pd.DataFrame, published_totals: Callable[[pd.DataFrame], pd.DataFrame]) -> pd.DataFrame:
-    """The last dump against the one before it, in the years that both cover.
+def exact_totals(flows: pd.DataFrame) -> pd.DataFrame:
+    """A row with a null end, as release 0.1 kept them, is the other end's total. That is null where it was hidden."""
+    moved = flows[flows["origin"] != flows["destination"]]
+    sides = [
+        moved.assign(region_id=moved[end], measure=measure)
+        for end, measure in (("origin", "outflow"), ("destination", "inflow"))
+    ]
+    return pd.concat(sides).groupby(KEY)["flow"].sum(min_count=1).reset_index(name="total")
 
-    `published_totals` takes flows to KEY and `total`, which is null where hidden.
-    """
+
+def revise(dump_flows: pd.DataFrame, totals_of: Callable[[pd.DataFrame], pd.DataFrame] = exact_totals) -> pd.DataFrame:
+    """The last dump against the one before it, in the years that both cover. `totals_of` gives KEY and `total`."""
 
     def totals(flows: pd.DataFrame) -> pd.DataFrame:
-        if flows[["origin", "destination"]].notna().all(axis=None):
-            return published_totals(flows.reset_index(drop=True))
-        measure = flows["origin"].isna().map({True: "inflow", False: "outflow"})
-        return flows.assign(region_id=flows["origin"].fillna(flows["destination"]), measure=measure, total=flows.flow)
+        return (totals_of if flows[["origin", "destination"]].notna().all(axis=None) else exact_totals)(flows)
 
     dumps = [flows for _, flows in dump_flows.groupby("dump_order")][-2:]
     if len(dumps) < 2 or not dumps[1]["is_latest"].all():

@@ -1,7 +1,7 @@
 """The tables of the `patterns` group. All ignore changes of employer inside a region."""
 
-from talent_pipeline.flows.tables import REGION_ID, YEAR
-from talent_pipeline.lake.table import Column, Table
+from talent_pipeline.flows.tables import PERIOD, REGION_ID, YEAR
+from talent_pipeline.lake.table import RECOMPUTED, Column, Rule, Table
 
 BALANCE = (
     Column("inflow", "DOUBLE", "Moves into the region."),
@@ -30,7 +30,16 @@ REGION_YEARS = Table(
         Column("status", "VARCHAR", "The year's status: `complete` or `provisional`."),
     ),
     key=("year", "region_id"),
-    access="shared",
+    sharing=RECOMPUTED,
+)
+
+PERIOD_BALANCE = (*BALANCE, Column("rank", "INTEGER", "1 is the highest net_gain. Null under the size floor."))
+REGION_PERIODS = Table(
+    "region_periods",
+    "Each region's gains and losses in each period of period_flows.",
+    (*PERIOD, REGION_ID, *PERIOD_BALANCE),
+    key=("first_year", "last_year", "region_id"),
+    sharing=RECOMPUTED,
 )
 
 REGION_SIMILARITY = Table(
@@ -46,7 +55,7 @@ REGION_SIMILARITY = Table(
         Column("peer_rank", "INTEGER", "1 is the region's nearest peer by similarity; null if not among its peers."),
     ),
     key=("year", "region_id", "other_id"),
-    access="shared",
+    sharing=RECOMPUTED,
 )
 
 REGION_CLUSTERS = Table(
@@ -60,7 +69,7 @@ REGION_CLUSTERS = Table(
         Column("join_distance", "DOUBLE", "The distance (1 - similarity) at which it joins the leaf before it."),
     ),
     key=("year", "region_id"),
-    access="shared",
+    sharing=RECOMPUTED,
 )
 
 REGION_PARTNERS = Table(
@@ -76,7 +85,7 @@ REGION_PARTNERS = Table(
         Column("share", "DOUBLE", "flow as a share of the region's inflow or outflow."),
     ),
     key=("year", "region_id", "direction", "rank"),
-    access="shared",
+    sharing=RECOMPUTED,
 )
 
 REGION_SEGMENTS = Table(
@@ -90,7 +99,7 @@ REGION_SEGMENTS = Table(
         *BALANCE,
     ),
     key=("year", "region_id", "segment", "value"),
-    access="shared",
+    sharing=RECOMPUTED,
 )
 
 PATTERN_YEARS = Table(
@@ -107,7 +116,7 @@ PATTERN_YEARS = Table(
         Column("stayed", "DOUBLE", "Of those also ranked a year later, the share still on that side."),
     ),
     key=("year", "side"),
-    access="shared",
+    sharing=RECOMPUTED,
 )
 
 REVISIONS = Table(
@@ -117,12 +126,16 @@ REVISIONS = Table(
         YEAR,
         REGION_ID,
         Column("measure", "VARCHAR", "`inflow` or `outflow`."),
-        Column("previous", "DOUBLE", "What the previous dump's warehouse showed."),
-        Column("current", "DOUBLE", "What this one shows."),
+        Column("previous", "DOUBLE", "The figure in the previous dump."),
+        Column("current", "DOUBLE", "The figure in this one."),
         Column("change", "DOUBLE", "current - previous. The warehouse leaves out changes under min_cell."),
     ),
     key=("year", "region_id", "measure"),
-    access="shared",
-    shared_sql="SELECT * FROM revisions WHERE abs(change) >= $min_cell AND (previous = 0 OR previous >= $min_cell) "
-    "AND region_id IN (SELECT region_id FROM warehouse.regions)",
+    sharing=Rule(
+        """
+        FROM published_revisions
+        SEMI JOIN (FROM revisions WHERE abs(change) >= getvariable('step')) USING (year, region_id, measure)
+        SEMI JOIN published_regions USING (region_id)
+        """
+    ),
 )

@@ -1,34 +1,30 @@
 """Building restricted.duckdb and warehouse.duckdb from the parquet store, and swapping both in."""
 
 import logging
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import duckdb
 import pandas as pd
+import pyarrow.parquet as pq
 
 from talent_pipeline.catalog import TABLES
-from talent_pipeline.lake.engine import connect, literal
+from talent_pipeline.lake.engine import connect, limited_connection, literal
 from talent_pipeline.lake.receipts import receipt, stage_receipt
 from talent_pipeline.lake.stamp import read_stamp, simulated_assets
 from talent_pipeline.lake.step import Step
 from talent_pipeline.lake.store import Lake
 from talent_pipeline.lake.table import Column, Table
 from talent_pipeline.lake.tables import STATUS
-from talent_pipeline.lake.transaction import transaction
+from talent_pipeline.lake.transaction import STAGING, transaction
 from talent_pipeline.lake.versions import code_version, digest
-from talent_pipeline.publish import disclosure
 from talent_pipeline.publish.status import pipeline_status
 
 log = logging.getLogger(__name__)
 
-REGION_COLUMNS = {
-    "region_id": "region_name",
-    "origin": "origin_name",
-    "destination": "destination_name",
-    "other_id": "other_name",
-    "partner_id": "partner_name",
-}
+ID_COLUMNS = ("region_id", "employer_id", "origin", "destination", "other_id", "partner_id")
 
 
 def publish(lake: Lake, steps: Sequence[Step]) -> str:
@@ -46,47 +42,62 @@ def is_published(lake: Lake, steps: Sequence[Step]) -> bool:
 
 def edition(lake: Lake, steps: Sequence[Step], status: pd.DataFrame) -> str:
     stamps = [read_stamp(lake, step.name).model_dump_json() for step in steps]
-    return digest([stamps, status.to_csv(), lake.settings.publish.model_dump(), code_version("publish/databases.py")])
+    settings = lake.settings.model_dump(mode="json", include={"publish", "patterns"})
+    return digest([stamps, status.to_csv(), settings, code_version("publish/databases.py")])
 
 
 def build_databases(lake: Lake, steps: Sequence[Step], status: pd.DataFrame) -> None:
     """Every declared table is there, empty if it has no input, so that dashboards keep working."""
-    min_cell, simulated, tables = lake.settings.publish.min_cell, simulated_assets(lake), list(TABLES.values())
-    withheld = [table for step, out in zip(steps, status["withheld"], strict=True) if out for table in step.tables]
-    with transaction(lake.root) as change, connect() as connection:
-        attach(connection, "restricted", change.stage(lake.restricted))
-        attach(connection, "warehouse", change.stage(lake.warehouse, shared=True))
-        change.remove(*(Path(f"{database}.wal") for database in (lake.restricted, lake.warehouse)))  # else replayed
+    from talent_pipeline.publish.session import Session
+    from talent_pipeline.publish.warehouse import fill_warehouse
+
+    stored = {table: lake.files(table) for table in TABLES.values()}
+    stored = {table: files for table, files in stored.items() if any(pq.read_metadata(f).num_rows for f in files)}
+    withheld = {table for step, out in zip(steps, status["withheld"], strict=True) if out for table in step.tables}
+    with (
+        transaction(lake.root) as change,
+        limited_connection(lake.settings.flows.memory_limit, lake.root / STAGING) as connection,
+    ):
+        for name, path in (("restricted", lake.restricted), ("warehouse", lake.warehouse)):
+            staged = change.stage(path, shared=name == "warehouse")
+            staged.write_bytes(empty_database(name))
+            attach(connection, name, staged)
+            change.remove(Path(f"{path}.wal"))  # else replayed
+            for table in (TABLES[each] for each in simulated_assets(lake) & set(TABLES)):
+                if table.sharing or name == "restricted":
+                    comment(connection, "TABLE", f"{name}.{table.name}", f"SIMULATED DATA. {table.description}", ())
         stage_receipt(change, lake, "published", edition(lake, steps, status))
 
         connection.register("status", status)
-        connection.execute("BEGIN")
-        for table in tables:
-            source = table.empty_sql  # a column declared since the files were written is null
-            if table is STATUS:
-                source = "FROM status"
-            elif files := ", ".join(map(literal, lake.files(table))):
-                source += (
-                    f" UNION ALL BY NAME FROM read_parquet([{files}], union_by_name = true, hive_partitioning = 0)"
-                )
-            create(connection, "restricted", table, f"FROM ({source})", simulated)
-        name_regions(connection, "restricted", tables)
-        connection.execute("COMMIT; USE memory; SET search_path = 'memory.main,restricted.main'")
-        for table in withheld:  # the queries below find this empty table first
+        connection.execute(f"BEGIN; INSERT INTO restricted.{STATUS.name} BY NAME FROM status")
+        for table, files in stored.items():  # a column declared since the files were written is null
+            parquet = f"read_parquet([{', '.join(map(literal, files))}], union_by_name = true, hive_partitioning = 0)"
+            given = connection.sql(f"FROM {parquet}").columns
+            names = ", ".join(f'"{name}"' for name in table.names if name in given)
+            connection.execute(f"INSERT INTO restricted.{table.name} ({names}) SELECT {names} FROM {parquet}")
+        connection.execute("COMMIT; SET search_path = 'memory.main,restricted.main'")
+        connection.execute("SET threads = 1")  # sums of fractions then come out the same in every run
+        for table in withheld:  # the rules find this empty table first
             connection.execute(f"CREATE TABLE {table.name} AS {table.empty_sql}")
-
-        disclosure.prepare(connection, min_cell)
-        shared = sorted((t for t in tables if t.access == "shared"), key=build_order)
-        connection.execute("BEGIN")
-        for table in shared:
-            query = f"{table.empty_sql} UNION ALL BY NAME ({disclosure.shared_query(table, min_cell)}\n)"
-            create(connection, "warehouse", table, f"FROM ({query}) {table.order_sql}", simulated)
-        name_regions(connection, "warehouse", shared)
-        connection.execute("COMMIT; USE memory; DETACH restricted; DETACH warehouse")
+        fill_warehouse(Session(connection, lake.settings, {STATUS, *stored} - withheld), steps)
+        connection.execute("USE memory; DETACH restricted; DETACH warehouse")
 
 
-def build_order(table: Table) -> int:
-    return disclosure.FIRST.index(table.name) if table.name in disclosure.FIRST else len(disclosure.FIRST)
+@cache
+def empty_database(name: str) -> bytes:
+    """The tables, views and comments, which are most of the work on a small lake."""
+    with TemporaryDirectory() as folder, connect() as connection:
+        attach(connection, name, file := Path(folder, "empty"))
+        connection.execute(f"USE {name}; BEGIN")
+        for table in TABLES.values():
+            if table.sharing or name == "restricted":
+                columns = ", ".join(f'"{column.name}" {column.type}' for column in table.columns)
+                connection.execute(f"CREATE TABLE {table.name} ({columns})")
+                comment(connection, "TABLE", table.name, table.description, table.columns)
+        for table in TABLES.values():
+            add_named_view(connection, table)
+        connection.execute(f"COMMIT; USE memory; DETACH {name}")
+        return file.read_bytes()
 
 
 def attach(connection: duckdb.DuckDBPyConnection, name: str, path: Path) -> None:
@@ -94,27 +105,19 @@ def attach(connection: duckdb.DuckDBPyConnection, name: str, path: Path) -> None
     connection.execute(f"ATTACH {literal(path)} AS {name} (TYPE duckdb, STORAGE_VERSION 'v1.0.0')")
 
 
-def create(
-    connection: duckdb.DuckDBPyConnection, database: str, table: Table, source: str, simulated: Collection[str]
-) -> None:
-    name = f"{database}.{table.name}"
-    connection.execute(f"CREATE TABLE {name} AS SELECT {table.typed_columns} {source}")
-    label = "SIMULATED DATA. " if table.name in simulated else ""
-    comment(connection, "TABLE", name, label + table.description, table.columns)
-
-
-def name_regions(connection: duckdb.DuckDBPyConnection, database: str, tables: Sequence[Table]) -> None:
-    """Adds a view `<table>_named` for each shared table that refers to regions."""
-    connection.execute(f"USE {database}")
-    for table in tables:
-        keys = [name for name in table.names if name in REGION_COLUMNS]
-        if keys and table.access == "shared" and table.name != "regions":
-            names = [Column(REGION_COLUMNS[key], "VARCHAR", f"The name that belongs to {key}.") for key in keys]
-            select = ", ".join(f"r{i}.name AS {column.name}" for i, column in enumerate(names))
-            joins = " ".join(f"LEFT JOIN regions AS r{i} ON r{i}.region_id = t.{key}" for i, key in enumerate(keys))
-            view = f"{table.name}_named"
-            connection.execute(f"CREATE VIEW {view} AS SELECT t.*, {select} FROM {table.name} AS t {joins}")
-            comment(connection, "VIEW", view, f"{table.name}, with the regions' names.", (*table.columns, *names))
+def add_named_view(connection: duckdb.DuckDBPyConnection, table: Table) -> None:
+    """`<table>_named`, for a shared table that refers to regions or employers."""
+    kind = "employer" if table.name.startswith("employer") else "region"
+    keys = [name for name in table.names if name in ID_COLUMNS]
+    if keys and table.sharing and table.name != f"{kind}s":
+        names = [
+            Column(f"{key.removesuffix('_id')}_name", "VARCHAR", f"The name that belongs to {key}.") for key in keys
+        ]
+        select = ", ".join(f"n{i}.name AS {column.name}" for i, column in enumerate(names))
+        joins = " ".join(f"LEFT JOIN {kind}s AS n{i} ON n{i}.{kind}_id = t.{key}" for i, key in enumerate(keys))
+        view = f"{table.name}_named"
+        connection.execute(f"CREATE VIEW {view} AS SELECT t.*, {select} FROM {table.name} AS t {joins}")
+        comment(connection, "VIEW", view, f"{table.name}, with the {kind}s' names.", (*table.columns, *names))
 
 
 def comment(connection: duckdb.DuckDBPyConnection, kind: str, name: str, text: str, columns: Sequence[Column]) -> None:

@@ -1,9 +1,17 @@
 """The tables that attrition and evaluation both have, declared for either."""
 
-from talent_pipeline.lake.table import Column, Table
-from talent_pipeline.tabular.disclosure import impact_sql
+from talent_pipeline.lake.table import AS_IS, Column, Rule, Table
 
 COLUMN_NAME = Column("column_name", "VARCHAR", "A column of the input, by its own name.")
+
+
+def part_of(count: str, shown: str, within: str = "") -> str:
+    """SQL for one part of a total that is also the sum of another table's `shown` cells and their hidden rest.
+
+    The parts are rounded so that they add up to those cells plus a multiple of min_cell.
+    """
+    largest = f"row_number() OVER ({within and f'PARTITION BY {within}'} ORDER BY {count} DESC) = 1"
+    return f"counted({count}, shown := if({largest}, {shown}, 0))"
 
 
 def columns_table(name: str) -> Table:
@@ -23,12 +31,12 @@ def columns_table(name: str) -> Table:
             Column("note", "VARCHAR", "Why a leak is one, or how many values could not be read."),
         ),
         key=("column_name",),
-        access="shared",
+        sharing=AS_IS,
     )
 
 
-def drivers_table(name: str, measure: str) -> Table:
-    """For `reasons.drivers`. `measure` names what the effects are on."""
+def drivers_table(name: str, measure: str, people: str) -> Table:
+    """For `reasons.drivers`. `measure` names what the effects are on, and `people` is SQL for how many they rest on."""
     return Table(
         name,
         "The columns that move the predictions most. They describe the model, and need not be causes.",
@@ -44,12 +52,12 @@ def drivers_table(name: str, measure: str) -> Table:
             ),
         ),
         key=("rank",),
-        access="shared",
+        sharing=Rule(f"FROM $table WHERE {people} >= $min_cell"),
     )
 
 
-def impact_table(name: str, selected: str) -> Table:
-    """For `impact.impact_ratios`. `selected` completes "People who ..."."""
+def impact_table(name: str, selected: str, shown: str) -> Table:
+    """For `impact.impact_ratios`. `selected` completes "People who ...", and `shown` is for `part_of`."""
     return Table(
         name,
         "Whether the predictions single out one protected group more than another (the four-fifths rule).",
@@ -65,6 +73,19 @@ def impact_table(name: str, selected: str) -> Table:
             Column("below_four_fifths", "BOOLEAN", "Whether the ratio is under 0.8."),
         ),
         key=("attribute", "group_name"),
-        access="shared",
-        shared_sql=impact_sql(name),
+        sharing=Rule(
+            f"""
+            SELECT
+                attribute, group_name, below_four_fifths, size AS people, chosen AS selected,
+                chosen / size AS selection_rate,
+                selection_rate / max(if(reference, chosen / size, NULL)) OVER (PARTITION BY attribute) AS impact_ratio
+            FROM (
+                SELECT
+                    attribute, group_name, below_four_fifths, impact_ratio = 1 AS reference,
+                    {part_of("people", shown, "attribute")} AS size,
+                    if(least(selected, people - selected) >= $min_cell, least(counted(selected), size), NULL) AS chosen
+                FROM $table WHERE people >= $min_cell
+            )
+            """
+        ),
     )

@@ -1,6 +1,6 @@
 """The trajectory group's tables."""
 
-from talent_pipeline.lake.table import Column, Table
+from talent_pipeline.lake.table import Column, Rule, Table
 
 USER = Column("user_id", "VARCHAR", "The user, as in the input.")
 STEP = Column("step", "INTEGER", "How many steps ahead: 1, 2 or 3.")
@@ -18,13 +18,14 @@ ERRORS = (
 )
 
 
-def _scores_of_enough_users(table: str, labels: str) -> str:
-    """Scores that rest on under min_cell users keep only their labels."""
-    return f"""
-        SELECT * FROM {table} WHERE users IS NULL OR users >= $min_cell
-        UNION ALL BY NAME
-        SELECT {labels}, 'hidden: too few users' AS status FROM {table} WHERE users < $min_cell
-    """
+def _scores(cases: str) -> Rule:
+    """A distance counts nobody, and shows if enough users are behind it."""
+    distances = dict.fromkeys(("q1_km", "median_km", "q3_km", "change_km"), "$min_cell")
+    distances |= dict.fromkeys(("median_low_km", "median_high_km"), "2 * $min_cell")  # these rest on half the users
+    columns = {name: f"if(users >= {fewest}, {name}, NULL)" for name, fewest in distances.items()}
+    columns["status"] = "if(users < $min_cell, 'hidden: too few users', status)"
+    columns["horizon_minutes"] = "horizon_minutes"
+    return Rule(cases=f"if(users >= $min_cell, {cases}, 0)", columns=columns)
 
 
 PREDICTIONS = Table(
@@ -77,10 +78,7 @@ SCORES = Table(
         STATUS,
     ),
     key=("split", "step", "model"),
-    access="shared",
-    shared_sql="SELECT * REPLACE ("
-    + ", ".join(f"if(users >= 2 * $min_cell, {c}, NULL) AS {c}" for c in ("median_low_km", "median_high_km"))
-    + f") FROM ({_scores_of_enough_users('trajectory_scores', 'model, split, step, published')})",
+    sharing=_scores("predictions"),
 )
 POINTS = Table(
     "movable_points",
@@ -97,15 +95,13 @@ POINTS = Table(
         Column("past_visitors", "BIGINT", "Those with a recorded point that is so. Null in the warehouse."),
     ),
     key=("point_id",),
-    access="shared",
-    # Rounded to min_cell, the counts cannot be taken from the number of users to leave a hidden point's.
-    shared_sql="""
-        SELECT point_id, reach_km,
-            if(shown, latitude, NULL) AS latitude,
-            if(shown, longitude, NULL) AS longitude,
-            if(shown, round(expected_users / $min_cell) * $min_cell, NULL) AS expected_users
-        FROM (SELECT *, least(expected_users, predicted_users, past_visitors) >= $min_cell AS shown FROM movable_points)
-    """,
+    sharing=Rule(
+        "SELECT *, least(expected_users, predicted_users, past_visitors) >= $min_cell AS shown FROM $table",
+        columns={name: f"if(shown, {name}, NULL)" for name in ("latitude", "longitude", "place")}
+        | dict.fromkeys(("predicted_users", "past_visitors"), "NULL")
+        | {"expected_users": "if(shown, rounded(expected_users, draw(point_id)), NULL)"}
+        | {"active_users": "counted(active_users)"},
+    ),
 )
 NEAREST = Table(
     "movable_point_users",
@@ -131,8 +127,7 @@ POINT_SCORES = Table(
         STATUS,
     ),
     key=("model",),
-    access="shared",
-    shared_sql=_scores_of_enough_users("movable_point_scores", "model, published"),
+    sharing=_scores("users"),
 )
 INPUT_COUNTS = Table(
     "trajectory_input",
@@ -152,6 +147,5 @@ ABLATION = Table(
         STATUS,
     ),
     key=("model", "variant", "step"),
-    access="shared",
-    shared_sql=_scores_of_enough_users("trajectory_ablation", "model, variant, step"),
+    sharing=_scores("predictions"),
 )

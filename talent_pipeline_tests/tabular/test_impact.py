@@ -2,8 +2,8 @@ import duckdb
 import numpy as np
 import pandas as pd
 import pytest
-
 from talent_pipeline.tabular.disclosure import impact_sql
+
 from talent_pipeline.tabular.impact import impact_ratios, uneven
 from talent_pipeline.tabular.protected import is_protected
 

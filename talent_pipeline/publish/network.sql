@@ -1,0 +1,111 @@
+-- The one rule for moves between regions, or between employers. Reads `yearly` (flows), `periodic` (period_flows)
+-- and `named` (the ids that may be shown). A year is a period of its own.
+
+-- `exact` is the part of a cell's flow that the reader knows exactly. The remainder is its hidden rest.
+CREATE OR REPLACE VIEW year_cells AS
+SELECT
+    year AS first_year, year AS last_year, origin, destination, flow,
+    people >= $min_cell AND 'other' NOT IN (origin, destination) AS shown,
+    if(shown, flow, 0) AS exact,
+    if(shown, people, 0) AS exact_people
+FROM yearly;
+
+-- A period's cell is a sum of finer cells, whose hidden rest a subtraction would give back. It is exact only while
+-- none of them shows, and they are too many to be told from their sum, as 8 tells that both of two cells are 4.
+CREATE OR REPLACE MACRO pooled(finer, coarser) AS TABLE
+WITH parts AS (
+    SELECT span.*, part.first_year AS part, count(*) OVER (PARTITION BY span.first_year, span.last_year) AS parts
+    FROM (SELECT DISTINCT first_year, last_year FROM query_table(coarser)) AS span
+    JOIN (SELECT DISTINCT first_year FROM query_table(finer)) AS part
+        ON part.first_year BETWEEN span.first_year AND span.last_year
+),
+known AS (
+    SELECT
+        parts.first_year, parts.last_year, origin, destination, parts,
+        sum(exact) AS known, sum(exact_people) AS known_people
+    FROM query_table(finer) AS cell JOIN parts ON cell.first_year = part
+    GROUP BY ALL
+)
+SELECT
+    first_year, last_year, origin, destination, flow,
+    people >= $min_cell AND 'other' NOT IN (origin, destination) AS shown,
+    if(shown AND known = 0 AND parts >= 3, flow, known) AS exact,
+    if(known = 0, exact / getvariable('unit'), known_people) AS exact_people
+FROM query_table(coarser) JOIN known USING (first_year, last_year, origin, destination);
+
+CREATE OR REPLACE VIEW blocks AS FROM periodic WHERE first_year // $block = last_year // $block;
+CREATE OR REPLACE VIEW all_years AS FROM periodic WHERE first_year // $block < last_year // $block;
+CREATE OR REPLACE TABLE block_cells AS FROM pooled(year_cells, blocks);
+CREATE OR REPLACE TABLE cells AS
+SELECT *, flow - exact AS rest, origin = destination AS inside
+FROM (FROM year_cells UNION ALL FROM block_cells WHERE first_year < last_year UNION ALL FROM pooled(block_cells, all_years));
+
+-- Hidden cells pool by origin, and those inside a region in one pool. The rests are rounded in a secret order, origin
+-- by origin, so that an origin's rows, and all rows, add up to less than a step from the truth.
+CREATE OR REPLACE TABLE departures AS
+WITH pools AS (
+    SELECT
+        first_year, last_year, inside,
+        if(shown OR NOT inside, origin, 'other') AS origin, if(shown, destination, 'other') AS destination,
+        sum(exact) AS exact, sum(exact_people) AS exact_people, sum(rest) AS rest
+    FROM cells WHERE rest > 0 GROUP BY 1, 2, 3, 4, 5
+),
+queued AS (
+    SELECT *, sum(rest) OVER (
+        PARTITION BY first_year, last_year ORDER BY inside, draw((first_year, origin)), destination ROWS UNBOUNDED PRECEDING
+    ) AS running
+    FROM pools
+)
+SELECT * EXCLUDE (rest, running), share_of(running, rest, draw((first_year, last_year))) AS rest FROM queued
+UNION ALL BY NAME
+SELECT first_year, last_year, inside, origin, destination, exact, exact_people, 0 AS rest FROM cells WHERE shown AND rest <= 0;
+
+-- With the same draw, the inflows add up to the same total as the outflows.
+CREATE OR REPLACE TABLE arrivals AS
+WITH pools AS (
+    SELECT first_year, last_year, destination, sum(exact) AS exact, sum(exact_people) AS exact_people, sum(rest) AS rest
+    FROM cells WHERE NOT inside GROUP BY ALL
+),
+queued AS (
+    SELECT *, sum(rest) OVER (
+        PARTITION BY first_year, last_year ORDER BY draw((destination, first_year)) ROWS UNBOUNDED PRECEDING
+    ) AS running
+    FROM pools
+)
+SELECT * EXCLUDE (rest, running), share_of(running, rest, draw((first_year, last_year))) AS rest FROM queued;
+
+-- Intervals and size floors count people. A rest has as many as its size implies.
+CREATE OR REPLACE TABLE shown_cells AS
+SELECT
+    first_year, last_year, coalesce(id, 'other') AS origin, destination,
+    sum(exact + rest) AS flow, sum(exact_people + rest / getvariable('unit')) AS people
+FROM departures LEFT JOIN named ON id = origin
+GROUP BY ALL HAVING flow > 0;
+
+CREATE OR REPLACE TABLE totals AS
+WITH sides AS (
+    SELECT *, origin AS id, 'outflow' AS measure FROM departures WHERE NOT inside
+    UNION ALL BY NAME
+    SELECT *, destination AS id, 'inflow' AS measure FROM arrivals
+)
+SELECT
+    first_year, last_year, id, measure, sum(exact + rest) AS total, sum(rest) AS rest,
+    sum(exact_people + sides.rest / getvariable('unit')) AS people
+FROM sides SEMI JOIN named USING (id)
+GROUP BY ALL;
+
+-- What the patterns are computed from: a year's cells with the pooled arrivals, and a period's totals alone.
+CREATE OR REPLACE VIEW year_counts AS
+SELECT first_year AS year, origin, destination, flow, people FROM shown_cells WHERE first_year = last_year
+UNION ALL
+SELECT first_year, 'other', id, rest, rest / getvariable('unit')
+FROM totals WHERE first_year = last_year AND measure = 'inflow' AND rest > 0;
+
+CREATE OR REPLACE VIEW period_counts AS
+SELECT
+    first_year, last_year, if(measure = 'inflow', 'other', id) AS origin, if(measure = 'inflow', id, 'other') AS destination,
+    total AS flow, people
+FROM totals SEMI JOIN periodic USING (first_year, last_year);
+
+CREATE OR REPLACE VIEW year_totals AS
+SELECT first_year AS year, id, measure, total, total - rest AS shown FROM totals WHERE first_year = last_year;

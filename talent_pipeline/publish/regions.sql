@@ -1,0 +1,65 @@
+-- The counts that regions have beside their network.
+
+-- A cell's hidden segments are its flow less its shown ones. Where they are too few people to show, they are rounded,
+-- and the largest segment takes up the difference: the one case in which a year's cell is not exact.
+CREATE TABLE published_segment_flows AS
+WITH judged AS (
+    SELECT
+        *,
+        people >= $min_cell AS shown,
+        coalesce(sum(flow) FILTER (NOT shown) OVER pair, 0) AS rest,
+        greatest(max(people) FILTER (NOT shown) OVER pair, sum(first_moves) FILTER (NOT shown) OVER pair) AS rest_people,
+        row_number() OVER (pair ORDER BY shown DESC, flow DESC, value, from_value) AS place
+    FROM segment_flows
+    SEMI JOIN (FROM yearly WHERE people >= $min_cell) USING (year, origin, destination)
+    WINDOW pair AS (PARTITION BY year, segment, origin, destination)
+    QUALIFY shown
+),
+adjusted AS (
+    SELECT *, if(
+        place = 1 AND rest_people < $min_cell, rest - rounded(rest, draw((year, segment, origin, destination))), 0
+    ) AS difference
+    FROM judged
+)
+SELECT
+    year, segment, from_value, value, origin, destination,
+    flow + difference + if(difference < 0 AND flow + difference < getvariable('step'), getvariable('step'), 0) AS flow
+FROM adjusted;
+
+CREATE MACRO sides_of(cells) AS TABLE
+SELECT *, destination AS id, 'inflow' AS measure, value AS label FROM query_table(cells) WHERE origin <> destination
+UNION ALL
+SELECT *, origin, 'outflow', from_value FROM query_table(cells) WHERE origin <> destination;
+
+-- A value can be someone's own words, so it needs min_cell people in the year to be named.
+CREATE TABLE segment_totals AS
+WITH actual AS (
+    SELECT year, segment, label, measure, id, sum(flow) AS actual, sum(people) AS movers
+    FROM sides_of(segment_flows)
+    GROUP BY year, segment, label, measure, id
+    QUALIFY greatest(max(max(people)) OVER everywhere, sum(sum(first_moves)) OVER everywhere) >= $min_cell
+    WINDOW everywhere AS (PARTITION BY year, segment, label, measure)
+),
+shown AS (SELECT year, segment, label, measure, id, sum(flow) AS shown FROM sides_of(published_segment_flows) GROUP BY ALL)
+SELECT
+    year, segment, label AS value, measure, id,
+    summed(actual, coalesce(shown, 0), draw((year, segment, label, measure, id))) AS total
+FROM actual LEFT JOIN shown USING (year, segment, label, measure, id) SEMI JOIN named USING (id)
+WHERE total > 0;
+
+CREATE VIEW segment_counts AS
+SELECT
+    year, segment, value AS from_value, value,
+    if(measure = 'inflow', 'other', id) AS origin, if(measure = 'inflow', id, 'other') AS destination,
+    total AS flow, total / getvariable('unit') AS people
+FROM segment_totals;
+
+-- Exact residents would give each year's net flow, as the change from one year to the next.
+CREATE VIEW resident_counts AS
+SELECT year, region_id, rounded(residents, draw((year, region_id, 'residents'))) AS residents
+FROM region_residents WHERE people >= $min_cell;
+
+CREATE VIEW return_counts AS
+SELECT year, id AS destination, least(total, rounded(returned, draw((year, id, 'returned')))) AS flow
+FROM (SELECT year, destination AS id, 'inflow' AS measure, sum(flow) AS returned FROM return_flows GROUP BY ALL)
+JOIN year_totals USING (year, id, measure);

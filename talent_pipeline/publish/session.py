@@ -1,0 +1,43 @@
+"""A connection in which tables are shared: it holds every stored table, the rounding's macros, and its key."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from string import Template
+
+import duckdb
+import pyarrow as pa
+
+from talent_pipeline.flows.periods import BLOCK_YEARS
+from talent_pipeline.lake.table import Table
+from talent_pipeline.lake.versions import digest
+from talent_pipeline.settings import Settings
+
+
+@dataclass
+class Session:
+    """`filled` holds the tables that have rows and are not withheld."""
+
+    connection: duckdb.DuckDBPyConnection
+    settings: Settings
+    filled: Collection[Table]
+
+    def execute(self, sql: str, **values: object) -> duckdb.DuckDBPyConnection:
+        values |= {"min_cell": self.settings.publish.min_cell, "block": BLOCK_YEARS}
+        return self.connection.execute(Template(sql).substitute(values))
+
+    def run(self, script: str) -> None:
+        self.execute(Path(__file__).with_name(f"{script}.sql").read_text(encoding="utf-8"))
+
+    def read(self, source: str) -> pa.Table:
+        return self.connection.sql(f"FROM {source}").to_arrow_table()
+
+    def key(self, sources: Iterable[str]) -> str:
+        """A digest of the rows, hidden ones included. It is the same however their file was saved."""
+        sums = [self.connection.sql(f"SELECT sum(hash(t)) FROM {source} AS t").fetchall() for source in sources]
+        return digest([self.settings.publish.secret, sums])
+
+    def round_by(self, key: str, unit: float = 1) -> None:
+        """`unit` is what one person typically adds to a figure."""
+        for name, value in {"key": key, "unit": unit, "step": unit * self.settings.publish.min_cell}.items():
+            self.connection.execute(f"SET VARIABLE {name} = ?", [value])

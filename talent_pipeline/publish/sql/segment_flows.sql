@@ -1,1 +1,0 @@
-SELECT year, segment, value, origin, destination, flow FROM shown_segment_flows
