@@ -26,7 +26,7 @@ class PublishSettings(Section):
     min_cell: int = Field(
         5,
         ge=1,
-        description="The fewest people in a cell that the warehouse shows. Sums are rounded to multiples of it.",
+        description="The fewest people in a cell that the warehouse shows, and the step of its rounding.",
     )
     secret: str = Field(
         "", description="Any long text that you keep to yourself. It joins the input's digest as the rounding's key."

@@ -146,14 +146,15 @@ BANDS = Table(
     key=("risk_from",),
     sharing=Rule(
         """
-        SELECT *, least(leavers, people - leavers) >= $min_cell AS mixed FROM $table WHERE people >= $min_cell
+        SELECT *, least(leavers, people - leavers) >= $min_cell AS mixed, round(actual * records) AS ended
+        FROM $table WHERE people >= $min_cell
         """,
         columns={
             "people": part_of("people", _SHOWN),
             "records": part_of("records", _SHOWN),
             "leavers": "if(mixed, counted(leavers), NULL)",
             "predicted": _risk("predicted"),
-            "actual": f"if(mixed, least(counted(round(actual * records)::BIGINT) / {part_of('records', _SHOWN)}, 1), NULL)",
+            "actual": f"if(mixed, least(counted(ended) / {part_of('records', _SHOWN)}, 1), NULL)",
         },
     ),
 )

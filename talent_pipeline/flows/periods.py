@@ -38,4 +38,4 @@ def count_periods(flows: Stored, moves: Stored, memory_limit: str, private: Path
     with TemporaryDirectory(dir=private) as scratch, limited_connection(memory_limit, Path(scratch)) as connection:
         register(connection, "flows", flows)
         register(connection, "moves", moves)
-        return connection.execute(PERIODS).to_arrow_table()
+        return connection.sql(PERIODS).to_arrow_table()

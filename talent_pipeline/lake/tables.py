@@ -18,9 +18,7 @@ ACCOUNTING = Table(
     (
         Column("step", "VARCHAR", "The pipeline step that read the rows."),
         Column("outcome", "VARCHAR", "What became of them."),
-        Column(
-            "rows", "BIGINT", "How many. In the warehouse, null when under min_cell, and rounded if they are people."
-        ),
+        Column("rows", "BIGINT", "How many. In the warehouse, null under min_cell, and people are rounded."),
     ),
     key=("step", "outcome"),
     # Where rows are people, or ready-made cells, the largest outcome is the sum of another table's cells and its rest.

@@ -133,7 +133,8 @@ CORRIDOR_PREDICTIONS = Table(
     sharing=Rule(
         """
         FROM $table
-        WHERE origin IN (SELECT region_id FROM published_regions) AND destination IN (SELECT region_id FROM published_regions)
+        SEMI JOIN published_regions AS one ON one.region_id = origin
+        SEMI JOIN published_regions AS other ON other.region_id = destination
         """
     ),
 )

@@ -108,7 +108,7 @@ def share_network(session: Session, network: Network) -> float:
     if network.moves in session.filled:
         session.execute(NAMED, **names, people="count(DISTINCT person)")
     else:
-        session.execute(NAMED, **names | {"moves": network.flows.name}, people="sum(flow)")
+        session.execute(NAMED, **names | {"moves": network.flows.name}, people="sum(if(people > 0, people, flow))")
     unit = round_cells(session, network.flows.name, network.period_flows.name)
     session.execute(RESULTS, **names)
     if network.periods in session.filled:

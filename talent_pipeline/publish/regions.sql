@@ -34,11 +34,11 @@ SELECT *, origin, 'outflow', from_value FROM query_table(cells) WHERE origin <> 
 -- A value can be someone's own words, so it needs min_cell people in the year to be named.
 CREATE TABLE segment_totals AS
 WITH actual AS (
-    SELECT year, segment, label, measure, id, sum(flow) AS actual, sum(people) AS movers
+    SELECT year, segment, label, measure, id, sum(flow) AS actual
     FROM sides_of(segment_flows)
     GROUP BY year, segment, label, measure, id
-    QUALIFY greatest(max(max(people)) OVER everywhere, sum(sum(first_moves)) OVER everywhere) >= $min_cell
     WINDOW everywhere AS (PARTITION BY year, segment, label, measure)
+    QUALIFY greatest(max(max(people)) OVER everywhere, sum(sum(first_moves)) OVER everywhere) >= $min_cell
 ),
 shown AS (SELECT year, segment, label, measure, id, sum(flow) AS shown FROM sides_of(published_segment_flows) GROUP BY ALL)
 SELECT

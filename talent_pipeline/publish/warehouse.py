@@ -30,9 +30,7 @@ def fill_warehouse(session: Session, steps: Sequence[Step]) -> None:
 
     # A small table's own rows could be guessed, so its key comes from all of its group's. A study changes no key.
     keys = {
-        group: session.key(
-            t.name for t in shared if t in step_of and (step_of[t].group, step_of[t].study) == (group, 0)
-        )
+        group: session.key(t.name for s in steps if s.group == group and not s.study for t in s.tables if t in shared)
         for group in {step_of[table].group for table in shared if table in step_of and not exact}
     }
     session.connection.execute(

@@ -76,16 +76,18 @@ def impact_table(name: str, selected: str, shown: str) -> Table:
         sharing=Rule(
             f"""
             SELECT
-                attribute, group_name, below_four_fifths, size AS people, chosen AS selected,
-                chosen / size AS selection_rate,
-                selection_rate / max(if(reference, chosen / size, NULL)) OVER (PARTITION BY attribute) AS impact_ratio
+                attribute, group_name, below_four_fifths, size AS people,
+                if(chosen > size, size, chosen) AS selected, selected / size AS selection_rate,
+                if(bool_or(reference AND chosen > 0) OVER groups_of, selection_rate, NULL)
+                    / max(if(size >= 10, selection_rate, NULL)) OVER groups_of AS impact_ratio
             FROM (
                 SELECT
                     attribute, group_name, below_four_fifths, impact_ratio = 1 AS reference,
                     {part_of("people", shown, "attribute")} AS size,
-                    if(least(selected, people - selected) >= $min_cell, least(counted(selected), size), NULL) AS chosen
+                    if(least(selected, people - selected) >= $min_cell, counted(selected), NULL) AS chosen
                 FROM $table WHERE people >= $min_cell
             )
+            WINDOW groups_of AS (PARTITION BY attribute)
             """
         ),
     )
