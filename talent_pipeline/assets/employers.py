@@ -47,3 +47,27 @@ def employer_gains(context: dg.AssetExecutionContext, lake: LakeResource) -> Eve
         return Output(employer_patterns(flows, turnover, years, lake.settings.patterns))
 
     yield from lake.materialize(context, build)
+
+
+@dg.multi_asset(
+    **declare(
+        *(tables.EMPLOYER_PERIOD_FLOWS, tables.EMPLOYER_PERIODS),
+        deps=[tables.EMPLOYER_FLOWS, EMPLOYER_MOVES],
+        group="employers",
+        settings=["patterns"],
+        fed_by=["careers"],
+    )
+)
+def employer_period_gains(context: dg.AssetExecutionContext, lake: LakeResource) -> Events:
+    """Flows, net gain and rankings over blocks of years, and over all years."""
+
+    def build(lake: Lake) -> Output:
+        from talent_pipeline.flows.periods import count_periods
+        from talent_pipeline.patterns.periods import period_balances
+
+        yearly, moves = lake.read_arrow(tables.EMPLOYER_FLOWS), lake.stored(EMPLOYER_MOVES)
+        flows = count_periods(yearly, moves, lake.settings.flows.memory_limit, lake.state)
+        gains = period_balances(flows, lake.settings.patterns, "employer_id")
+        return Output({tables.EMPLOYER_PERIOD_FLOWS: flows, tables.EMPLOYER_PERIODS: gains})
+
+    yield from lake.materialize(context, build)

@@ -53,7 +53,7 @@ def periods(context: dg.AssetExecutionContext, lake: LakeResource) -> Events:
     def build(lake: Lake) -> Output:
         from talent_pipeline.flows.periods import count_periods
 
-        (moves,), limit = lake.files(tables.MOVES), lake.settings.flows.memory_limit
-        return Output({tables.PERIOD_FLOWS: count_periods(lake.read_arrow(tables.FLOWS), moves, limit, lake.state)})
+        flows, moves = lake.read_arrow(tables.FLOWS), lake.stored(tables.MOVES)
+        return Output({tables.PERIOD_FLOWS: count_periods(flows, moves, lake.settings.flows.memory_limit, lake.state)})
 
     yield from lake.materialize(context, build)

@@ -2,7 +2,7 @@
 
 from talent_pipeline.flows.tables import COUNTS, PERIOD, YEAR, YEARS
 from talent_pipeline.forecast.tables import DISTRIBUTION, SCORES
-from talent_pipeline.lake.table import PUBLISHED_COUNTS, RECOMPUTED, Column, Table
+from talent_pipeline.lake.table import PUBLISHED_COUNTS, RECOMPUTED, Column, Rule, Table
 from talent_pipeline.patterns.tables import BALANCE, PERIOD_BALANCE
 
 EMPLOYER_ID = Column("employer_id", "VARCHAR", "Joins to employers.employer_id.")
@@ -22,7 +22,7 @@ EMPLOYERS = Table(
         Column("is_always", "BOOLEAN", "Whether `always` under [employers] names it."),
     ),
     key=("employer_id",),
-    sharing=PUBLISHED_COUNTS,
+    sharing=Rule("SELECT employer_id, name FROM published_employers"),
 )
 
 EMPLOYER_FLOWS = Table(

@@ -7,6 +7,7 @@ from talent_pipeline.lake.table import PUBLISHED_COUNTS, Column, Rule, Table
 POOLED = "other"  # the region that the warehouse pools small flows into, and the employer that small ones pool as
 RESERVED_IDS = {POOLED: "other (input)"}
 TITLE_SEGMENTS = ("job_function", "seniority", "occupation")
+NOTHING_HIDDEN = "NOT EXISTS (FROM flows WHERE people < $min_cell AND origin <> destination)"
 
 YEAR = Column("year", "INTEGER", "Calendar year.")
 REGION_ID = Column("region_id", "VARCHAR", "Joins to regions.region_id.")

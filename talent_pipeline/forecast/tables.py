@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from talent_pipeline.flows.tables import DESTINATION, ORIGIN, REGION_ID, YEAR
+from talent_pipeline.flows.tables import DESTINATION, NOTHING_HIDDEN, ORIGIN, REGION_ID, YEAR
 from talent_pipeline.lake.table import Column, Rule, Table
 
 MODEL = Column(
@@ -29,15 +29,15 @@ ERRORS = (
 
 
 def rule(name: str) -> Rule:
-    return Rule(Path(__file__).with_name(f"shared_{name}.sql").read_text(encoding="utf-8"))
+    return Rule(Path(__file__).with_name(f"shared_{name}.sql").read_text(encoding="utf-8"), exact_if=NOTHING_HIDDEN)
 
 
-def scores_rule(flows: str = "flows") -> Rule:
+def scores_rule() -> Rule:
     """An error less the shown cells' part is an equation in the hidden ones. So it is no finer than min_cell moves."""
-    counts = f"""
+    counts = """
         SELECT year, count(*) AS pairs, sum(flow) / getvariable('unit') AS moves,
             greatest(count(DISTINCT origin), count(DISTINCT destination)) AS ends
-        FROM published_{flows} WHERE origin <> destination GROUP BY year
+        FROM published_flows WHERE origin <> destination GROUP BY year
     """
     cases = {"rmse": "ends * (ends - 1)", "mae": "ends * (ends - 1)", "median_mae": "ends * (ends - 1)"}
     cases |= dict.fromkeys(("rmse_nonzero", "mae_nonzero"), "pairs")
@@ -46,7 +46,7 @@ def scores_rule(flows: str = "flows") -> Rule:
         name: f"on_grid({name}, draw('score'), getvariable('step') / nullif({n}, 0))" for name, n in cases.items()
     }
     columns["coverage"] = "score(coverage, greatest(coverage_pairs, 4 * $min_cell))"
-    return Rule(f"FROM $table ASOF LEFT JOIN ({counts}) USING (year)", "moves", columns)
+    return Rule(f"FROM $table ASOF LEFT JOIN ({counts}) USING (year)", "moves", columns, NOTHING_HIDDEN)
 
 
 def scores_table(name: str, description: str, key: tuple[str, ...], *columns: Column) -> Table:

@@ -27,11 +27,13 @@ class Rule:
     cases: how many people, or cells, a row's figures rest on. When given, each BIGINT column is rounded as a count, and
         each DOUBLE column as a mean over that many cases. Other types are labels, and are copied.
     columns: expressions for the columns that need another treatment.
+    exact_if: a condition under which the table's sources hide nothing, so that it is copied as it is.
     """
 
     rows: str = "FROM $table"
     cases: str | None = None
     columns: Mapping[str, str] = field(default_factory=dict)
+    exact_if: str | None = None
 
     def query(self, columns: Sequence[Column]) -> str:
         if not (self.cases or self.columns):

@@ -79,7 +79,7 @@ def share_regions(session: Session) -> float:
         keep(session, balances(settings, flows=counts, years=years, **others))
     if patterns.REGION_CLUSTERS in filled:
         peers: list[Rows] = [session.read("region_similarity"), session.read("region_clusters")]
-        if len(session.read("(FROM year_cells WHERE NOT shown AND origin <> destination LIMIT 1)")):
+        if not session.holds(flows.NOTHING_HIDDEN):
             tables = (each.to_pandas() for each in (counts, years, session.read("regions")))
             history = FlowHistory.from_tables(*tables, statuses=("complete", "provisional"))
             peers = list(compare_regions(history, settings))

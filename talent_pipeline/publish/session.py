@@ -29,6 +29,9 @@ class Session:
     def run(self, script: str) -> None:
         self.execute(Path(__file__).with_name(f"{script}.sql").read_text(encoding="utf-8"))
 
+    def holds(self, condition: str) -> bool:
+        return self.execute(f"SELECT {condition}").fetchall() == [(True,)]
+
     def read(self, source: str) -> pa.Table:
         return self.connection.sql(f"FROM {source}").to_arrow_table()
 

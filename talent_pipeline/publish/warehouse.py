@@ -40,7 +40,8 @@ def fill_warehouse(session: Session, steps: Sequence[Step]) -> None:
     for table, rule in shared.items():
         group = step_of[table].group if table in step_of else ""
         session.round_by(keys.get(group, ""), units["regions"] if group in REGION_GROUPS else units.get(group, 1))
-        insert(session, table, "FROM $table" if exact else rule.query(table.columns))
+        copied = exact or (rule.exact_if and session.holds(rule.exact_if))
+        insert(session, table, "FROM $table" if copied else rule.query(table.columns))
     for network, listing in ((REGIONS, "flows UNION SELECT destination FROM warehouse.forecasts"), (EMPLOYERS, "")):
         name, (id_column,) = network.names.name, network.names.key
         session.connection.execute(
