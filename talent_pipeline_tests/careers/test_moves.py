@@ -162,7 +162,7 @@ def test_a_change_of_town_inside_a_metro_is_no_move(flows_of):
         (f"{HEADER}\np,X,a,,,", {}, "No start date"),
         (f"{HEADER}\np,X,a,2010,,", {"as_of": "1999-01"}, r"starts after as_of \(1\)"),
         (f"{HEADER}\np,X,a,2010,,\np,X,a,never,,", {}, "malformed"),
-        (HEADER + "".join(f"\nunknown,X,a,{1960 + n // 12}-{n % 12 + 1:02},," + "\nunknown,Y,b,"
+        (HEADER + "".join(f"\nstaff,X,a,{1960 + n // 12}-{n % 12 + 1:02},," + "\nstaff,Y,b,"
          f"{1960 + n // 12}-{n % 12 + 1:02},2020-01," for n in range(600)), {}, "overlapping jobs"),
         (f"{HEADER}\np,X,a,2010,,", {"memory_limit": "0.1MB"}, "memory_limit"),
         ({"careers/a.csv": HEADER, "flows/b.csv": "origin"}, {}, "one or the other"),
