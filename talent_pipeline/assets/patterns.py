@@ -30,7 +30,7 @@ def gains(context: dg.AssetExecutionContext, lake: LakeResource) -> Events:
     def build(lake: Lake) -> Output:
         from talent_pipeline.patterns.balance import balances
 
-        results = balances(lake.settings.patterns, **{table.name: lake.read_arrow(table) for table in READS})
+        results = balances(lake.settings.patterns, **{table.name: lake.stored(table) for table in READS})
         return Output({table: results[table.name] for table in BALANCES})
 
     yield from lake.materialize(context, build)

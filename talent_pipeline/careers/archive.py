@@ -43,11 +43,11 @@ def archived(lake: Lake, output: Output) -> Output:
 
 
 def count_older(lake: Lake, label: str) -> Output:
-    """The settings that date the newest dump do not apply to it, and its warnings would be taken for that one's."""
+    """Only its flows count. The newest dump's date does not apply, and its warnings would be taken for that one's."""
     log.info("Counting the earlier dump %s.", label)
     older = Lake(lake.root)
-    undated = lake.settings.flows.model_copy(update={"as_of": None, "last_complete_year": None})
-    older.settings = lake.settings.model_copy(update={"flows": undated})
+    plain = lake.settings.flows.model_copy(update={"as_of": None, "last_complete_year": None, "segments": (), "title_segments": False})
+    older.settings = lake.settings.model_copy(update={"flows": plain})
     logging.disable(logging.WARNING)
     try:
         return lake_flows(older, label)

@@ -15,7 +15,7 @@ from talent_pipeline.careers.parts import PARTS, write_parts
 from talent_pipeline.careers.rules import MAX_OVERLAPS
 from talent_pipeline.errors import InputError
 from talent_pipeline.flows import tables
-from talent_pipeline.flows.counting import define_units
+from talent_pipeline.flows.counting import PART, define_units
 from talent_pipeline.lake.engine import register
 from talent_pipeline.lake.output import Output
 from talent_pipeline.reading.scan import Loaded
@@ -46,7 +46,7 @@ def derive_moves(engine: Engine, loaded: Loaded, settings: Settings, folder: Pat
         (folder / name).mkdir()
     local.sql(
         f"SELECT {tables.EMPLOYER_NAMES.typed_columns} FROM employer_names ORDER BY employer_id, written, vendor_id"
-    ).write_parquet(str(folder / "employer_names" / "part.parquet"))
+    ).write_parquet(str(folder / "employer_names" / PART))
     engine.deal(loaded.rows, partial(write_parts, coding, folder))
     refuse_crowded(folder, loaded)
     for name in ("outcomes", "rejected", "stays"):

@@ -9,7 +9,7 @@ import pandas as pd
 
 from talent_pipeline.employers import tables
 from talent_pipeline.employers.merges import suggest_merges
-from talent_pipeline.flows.counting import COUNTS, define_units, judged_years
+from talent_pipeline.flows.counting import CELL, counts_sql, define_units, judged_years, prepare
 from talent_pipeline.flows.tables import CAREER_DUMP, EMPLOYER_MOVES, EMPLOYER_NAMES, POOLED
 from talent_pipeline.lake.engine import limited_connection, register
 from talent_pipeline.lake.output import Output
@@ -26,6 +26,18 @@ SELECT
 FROM employer_names WHERE employer_id IS NOT NULL GROUP BY employer_id
 ORDER BY is_always DESC, records DESC, employer_id LIMIT $most
 """
+POOLING = """
+CREATE VIEW pooled AS
+SELECT
+    person, year, left_year, weight, is_first,
+    CASE WHEN origin IS NOT NULL THEN coalesce(origins.employer_id, 'other') END AS origin,
+    CASE WHEN destination IS NOT NULL THEN coalesce(destinations.employer_id, 'other') END AS destination
+FROM employer_moves
+LEFT JOIN employers AS origins ON origins.employer_id = origin
+LEFT JOIN employers AS destinations ON destinations.employer_id = destination;
+CREATE VIEW between_employers AS
+FROM pooled WHERE origin IS NOT NULL AND destination IS NOT NULL;
+"""
 
 
 def count_employers(careers: Mapping[Table, Stored], settings: Settings, scratch: Path) -> Output:
@@ -40,16 +52,17 @@ def count_employers(careers: Mapping[Table, Stored], settings: Settings, scratch
             return Output({})
         connection.register("employers", employers[["employer_id"]])
         (dump,) = connection.table("career_dump").to_arrow_table().to_pylist()
+        connection.execute(POOLING)
         define_units(connection, "employer_moves")
-        script = Template(Path(__file__).with_suffix(".sql").read_text(encoding="utf-8"))
-        last_year = int(dump["as_of"][:4])
-        connection.execute(script.substitute(counts=COUNTS, last_year=last_year))
-        flows, turnover = (connection.table(name).df() for name in ("employer_flows", "employer_turnover"))
+        prepare(connection, "between_employers")
+        turnover_sql = Path(__file__).with_name("turnover.sql").read_text(encoding="utf-8")
+        flows = connection.sql(counts_sql("between_employers", CELL)).to_arrow_table().to_pandas()
+        turnover = connection.execute(turnover_sql, {"last_year": int(dump["as_of"][:4])}).to_arrow_table().to_pandas()
     pool = pd.DataFrame({"employer_id": [POOLED], "name": "Other employers", "is_always": False})
     return Output(
         {
             tables.EMPLOYERS: pd.concat(
-                [employers[pool.columns], pool[pool["employer_id"].isin(turnover["employer_id"])]]
+                [employers[pool.columns], pool.head(int(turnover["employer_id"].eq(POOLED).any()))]
             ),
             tables.EMPLOYER_FLOWS: flows,
             tables.EMPLOYER_TURNOVER: turnover,

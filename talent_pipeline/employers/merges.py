@@ -10,7 +10,7 @@ GENERIC = SMALL_WORDS | {
     "university", "univ", "college", "group", "holding", "holdings", "international", "global", "inc", "llc", "ltd",
     "corp", "corporation", "company", "co", "gmbh", "ag", "plc", "technologies", "com",
 }  # fmt: skip
-SPELLED_AGAINST = 2_000  # largest employers, with which all others' spelling is compared
+SPELLED_AGAINST = 1_000  # largest employers, with which all others' spelling is compared
 SIMILAR = 94  # of 100: one letter more or less in nine, or one other letter in seventeen
 
 

@@ -23,6 +23,8 @@ NO_PLACES = (
     "The careers give no locations, so there are no flows between regions. If they have such a column, name it as "
     "`location` under [input.columns.careers] in pipeline.toml."
 )
+CELL = "year, origin, destination"
+PART = "part-00000.parquet"
 # Weights are summed as whole numbers of a small unit, so that the order of adding cannot change a total.
 WEIGHT_DIGITS = 10  # that the largest weight keeps
 COUNTS = """
@@ -41,8 +43,27 @@ def define_units(connection: duckdb.DuckDBPyConnection, table: str) -> float:
     return scale
 
 
+def prepare(connection: duckdb.DuckDBPyConnection, moves: str) -> None:
+    """Readies a table of moves for `counts_sql`. Few people move twice in a year, and only they can repeat a cell."""
+    again = f"SELECT person, year FROM {moves} WHERE NOT is_first"
+    connection.execute(f"CREATE TABLE several AS FROM {moves} SEMI JOIN ({again}) USING (person, year)")
+
+
+def counts_sql(moves: str, cell: str, where: str = "true") -> str:
+    """COUNTS by the SELECT list `cell`, in a third of the time: the people are the moves less the repeats."""
+    return f"""
+        SELECT * EXCLUDE (units, extra, first),
+            from_units(sum(units)) AS flow, sum(extra)::BIGINT AS people, count(*) FILTER (first) AS first_moves
+        FROM (
+            SELECT {cell}, to_units(weight) AS units, 1 AS extra, is_first AS first FROM {moves} WHERE {where}
+            UNION ALL
+            SELECT {cell}, 0, count(DISTINCT person) - count(*), false FROM several WHERE {where} GROUP BY ALL
+        )
+        GROUP BY ALL"""
+
+
 def count_moves(careers: Mapping[Table, Stored], settings: FlowsSettings, scratch: Path) -> Output:
-    """`careers` holds `tables.FROM_CAREERS`. What does not fit in memory spills to `scratch`."""
+    """`careers` holds `tables.FROM_CAREERS`. Spilled rows, and the file of `segment_flows`, go to `scratch`."""
     with limited_connection(settings.memory_limit, scratch) as connection:
         for table in tables.FROM_CAREERS:
             register(connection, table.name, careers[table])
@@ -50,13 +71,11 @@ def count_moves(careers: Mapping[Table, Stored], settings: FlowsSettings, scratc
         places, regions = (connection.table(name).df() for name in ("career_places", "career_regions"))
         refuse_unplaced(places)
         define_units(connection, "moves")
+        prepare(connection, "moves")
         flows, returns = (
-            connection.sql(f"SELECT year, origin, destination, {COUNTS} FROM moves {where} GROUP BY ALL")
-            .to_arrow_table()
-            .to_pandas()
-            for where in ("", "WHERE is_return")
+            connection.sql(counts_sql("moves", CELL, where)).to_arrow_table().to_pandas() for where in ("true", "is_return")
         )
-        segments = connection.sql(segments_sql(dump)).to_arrow_table()
+        segments = save_segments(connection, dump, scratch / "segment_flows")
     if places.empty:
         log.warning(NO_PLACES)
     elif flows.empty:
@@ -87,13 +106,18 @@ def judged_years(flows: pd.DataFrame, settings: FlowsSettings, dump: Mapping[str
     return judge_years(flows, settings, dump["unfinished_from"])
 
 
-def segments_sql(dump: Mapping[str, Any]) -> str:
+def save_segments(connection: duckdb.DuckDBPyConnection, dump: Mapping[str, Any], folder: Path) -> Stored:
+    """The rows of `segment_flows`. They can be as many as the moves, so they go to a file."""
     columns = {name: name for name in dump["title_segments"]}
     columns |= {name: f"segments[{number}]" for number, name in enumerate(dump["segments"], 1)}
-    queries = [
-        f"""SELECT year, {literal(segment)} AS segment, coalesce(to_{column}, '(not given)') AS value,
-            coalesce(from_{column}, '(not given)') AS from_value, origin, destination, {COUNTS}
-        FROM moves GROUP BY ALL"""
+    if not columns:
+        return pd.DataFrame(columns=tables.SEGMENT_FLOWS.names)
+    values = "coalesce(to_{0}, '(not given)') AS value, coalesce(from_{0}, '(not given)') AS from_value"
+    rows = " UNION ALL ".join(
+        f"SELECT *, {literal(segment)} AS segment FROM ({counts_sql('moves', f'{CELL}, {values.format(column)}')})"
         for segment, column in columns.items()
-    ]
-    return " UNION ALL ".join(queries) or tables.SEGMENT_FLOWS.empty_sql
+    )
+    folder.mkdir(exist_ok=True)
+    table = tables.SEGMENT_FLOWS
+    connection.sql(f"SELECT {table.typed_columns} FROM ({rows}) {table.order_sql}").write_parquet(str(folder / PART))
+    return folder

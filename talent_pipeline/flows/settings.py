@@ -65,10 +65,6 @@ class FlowsSettings(Section):
         {}, description='Further Spark settings, such as { "spark.executor.memory" = "8g" }.'
     )
 
-    @property
-    def as_written(self) -> bool:
-        return self.region_level == "as-is"
-
     def check_region_count(self, count: int) -> None:
         if count > self.max_regions:
             raise InputError(

@@ -5,7 +5,8 @@ import shutil
 import pandas as pd
 import pytest
 
-from talent_pipeline.flows.tables import DUMP_FLOWS
+from talent_pipeline.flows.tables import DUMP_FLOWS, FLOWS
+from talent_pipeline.errors import InputError
 from talent_pipeline.lake.store import Lake
 from talent_pipeline.patterns.tables import REVISIONS
 from talent_pipeline_tests.lakes import flow_lake, materialize
@@ -14,11 +15,14 @@ SETTINGS = '[publish]\nmin_cell = 1\n[flows]\nregion_level = "as-is"\n'
 REVISED = [[2012, "X", "outflow", 2, 3], [2012, "Y", "inflow", 2, 3]]
 
 
+def careers(movers):
+    jobs = [f"p{n},{job}" for n in range(movers) for job in ("X,2010-01", "Y,2012-01")]
+    return "\n".join(["person_id,location,start_date", *jobs])
+
+
 def deliver(lake, movers, separator=",", settings=""):
     lake.create()
-    jobs = [f"p{n},{job}" for n in range(movers) for job in ("X,2010-01", "Y,2012-01")]
-    text = "\n".join(["person_id,location,start_date", *jobs])
-    (lake.raw / "careers" / "jobs.csv").write_text(text.replace(",", separator))
+    (lake.raw / "careers" / "jobs.csv").write_text(careers(movers).replace(",", separator))
     lake.settings_file.write_text(SETTINGS + settings)
     materialize(lake, "moves", "flows")
 
@@ -54,3 +58,21 @@ def test_a_backup_of_format_1_gives_revisions(tmp_path, previous, current):
         pd.DataFrame(totals).to_parquet(lake.history / f"{name}.parquet")
     materialize(lake, "moves", "flows")
     assert revisions(lake) == REVISED
+
+
+@pytest.mark.parametrize("folder", ["careers", "flows"])
+def test_the_newest_folder_gives_the_flows_whenever_the_others_arrive(tmp_path, folder):
+    lake = Lake(tmp_path)
+    lake.create()
+    lake.settings_file.write_text(SETTINGS)
+    for arriving in ({"2024-10": 3, "2023-06": 1}, {"2024-6": 2}):
+        for name, movers in arriving.items():
+            (lake.raw / folder / f"dump={name}").mkdir()
+            text = careers(movers) if folder == "careers" else f"year,origin,destination,flow\n2012,X,Y,{movers}"
+            (lake.raw / folder / f"dump={name}" / "part.csv").write_text(text)
+        materialize(lake, "moves", "flows")
+    assert lake.read(FLOWS)["flow"].tolist() == [3]
+    assert lake.read(DUMP_FLOWS)[["dump", "flow"]].to_numpy().tolist() == [["2023-06", 1], ["2024-6", 2], ["2024-10", 3]]
+    (lake.raw / folder / "loose.csv").write_text(text)
+    with pytest.raises(InputError, match="beside dump= folders"):
+        lake.deliveries(folder)

@@ -1,0 +1,124 @@
+"""The `employers` group, on careers worked by hand."""
+
+import pandas as pd
+import pytest
+
+from talent_pipeline.careers.inputs import lake_moves
+from talent_pipeline.employers import tables
+from talent_pipeline.employers.counting import count_employers
+from talent_pipeline.employers.merges import suggest_merges
+from talent_pipeline.errors import InputError
+from talent_pipeline.flows.tables import EMPLOYER_NAMES
+from talent_pipeline.lake.store import Lake
+from talent_pipeline_tests.lakes import build
+
+JOBS = """person_id,employer,start_date,end_date
+hired,Acme,2018-01,2020-12
+hired,"Initech, Inc.",2021-01,
+promoted,ACME Corp.,2018-03,2019-12
+promoted,Acme,2020-01,
+gap,Acme,2018-01,2019-06
+gap,Initech,2021-05,
+freelance,Acme,2018-01,2020-03
+freelance,Self-employed,2020-04,2021-08
+freelance,Initech,2021-09,2022-06
+brief,Initech,2019-01,
+brief,Globex,2020-02,2020-04
+unnamed,Globex,2018-01,2019-10
+unnamed,Confidential,2019-11,2020-12
+unnamed,Acme,2021-01,
+"""
+
+
+def lake_of(root, jobs, settings="", aliases=None):
+    lake = Lake(root)
+    lake.create()
+    (lake.raw / "careers" / "jobs.csv").write_text(jobs, encoding="utf-8")
+    if aliases:
+        (lake.raw / "employers" / "aliases.csv").write_text("name,employer\n" + aliases, encoding="utf-8")
+    lake.settings_file.write_text('[flows]\nas_of = "2022-12"\nlast_complete_year = 2022\n' + settings)
+    return lake
+
+
+def values(frame, *columns):
+    return frame[list(columns)].to_numpy().tolist()
+
+
+def test_a_file_without_places_gives_flows_turnover_and_partners(tmp_path):
+    lake = build(lake_of(tmp_path, JOBS), ("flows", "employers"))
+    assert values(lake.read(tables.EMPLOYERS), "name") == [["Acme"], ["Globex"], ["Initech"]]
+    assert values(lake.read(tables.EMPLOYER_FLOWS), "year", "origin", "destination", "flow") == [
+        [2021, "acme", "initech", 2],
+        [2021, "globex", "acme", 1],
+    ]
+    years = lake.read(tables.EMPLOYER_YEARS).query("employer_id == 'acme'")
+    assert values(years, "year", "headcount", "hires", "departures", "net_flow") == [
+        [2018, 0, 4, 0, 4],
+        [2019, 4, 0, 1, -1],
+        [2020, 3, 0, 1, -1],
+        [2021, 2, 1, 1, 0],
+        [2022, 2, 0, 0, 0],
+    ]
+    assert years["attrition_rate"].tolist() == pytest.approx([0, 1 / 3.5, 1 / 2.5, 1 / 2, 0])
+    partners = lake.read(tables.EMPLOYER_PARTNERS).query("employer_id == 'acme'")
+    assert values(partners, "direction", "partner_id", "flow") == [["in", "globex", 1], ["out", "initech", 2]]
+
+
+def test_small_employers_pool_unless_they_are_named(tmp_path):
+    lake = lake_of(tmp_path, JOBS, '[employers]\nmax_employers = 2\nalways = ["globex"]')
+    flows = count_employers(lake_moves(lake).tables, lake.settings, lake.state).tables[tables.EMPLOYER_FLOWS]
+    assert sorted(values(flows, "origin", "destination", "flow")) == [["acme", "other", 2], ["globex", "acme", 1]]
+
+
+def test_the_last_season_of_a_file_without_open_jobs_is_no_exodus(tmp_path):
+    lake = lake_of(tmp_path, "person_id,employer,start_date,end_date\na,Reds,2020,2022\nb,Reds,2020,2021")
+    turnover = count_employers(lake_moves(lake).tables, lake.settings, lake.state).tables[tables.EMPLOYER_TURNOVER]
+    assert sorted(values(turnover, "year", "departures")) == [[2020, 0], [2021, 1], [2022, 0]]
+
+
+def test_names_merge_by_id_alias_and_plain_letters(tmp_path):
+    expected = {
+        "Wal-Mart|": "walmart",
+        "The WALMART Co.|": "walmart",
+        "Müller GmbH & Co. KG|": "muller",
+        "AT&T|": "atandt",
+        "C++ Ltd|": "c++",
+        "Miami (OH)|": "miamioh",
+        "株式会社日立|": "日立",
+        "Ltd|": "ltd",
+        "Facebook|7": "id:7",
+        "Meta|7": "id:7",
+        "Meta Inc|": "id:7",
+        "Delta|1": "id:1",
+        "Delta|2": "id:2",
+        "Delta|": "delta",
+        "|3": "id:3",
+        "Google LLC|": "alphabet",
+        "Merck KGaA|": "merckdarmstadt",
+        "Merck & Co|": "merck",
+        "Freelance / Self-Employed|9": None,
+        "Career Break|": None,
+        "My garage|": None,
+    }
+    rows = [f"p{n},{name.replace('|', ',')},2020" for n, name in enumerate(expected)]
+    aliases = "google,Alphabet\nMerck KGaA,Merck Darmstadt\nMerck & Co,Merck & Co\nmy garage,"
+    lake = lake_of(tmp_path, "\n".join(["person_id,employer,company_id,start_date", *rows]), aliases=aliases)
+    names = pd.read_parquet(lake_moves(lake).tables[EMPLOYER_NAMES]).fillna("")
+    assert {f"{row.written}|{row.vendor_id}": row.employer_id or None for row in names.itertuples()} == expected
+
+
+@pytest.mark.parametrize(("aliases", "cause"), [("a,B\nA,C", "two employers"), ("a,b\nb,c", "an alias too")])
+def test_unclear_aliases_are_refused(tmp_path, aliases, cause):
+    with pytest.raises(InputError, match=f"line 2.*{cause}"):
+        lake_moves(lake_of(tmp_path, JOBS, aliases=aliases))
+
+
+def test_further_merges_are_suggested():
+    names = ["Deloitte", "General Motors Company Sales", "PricewaterhouseCoopers", "Studio 1001 Production"]
+    names += ["Deloitte Group", "GMCS", "PriceWaterhouseCooper", "Studio 1002 Production", "Delta"]
+    found = suggest_merges(pd.DataFrame({"employer_id": names, "name": names, "records": range(9, 0, -1)}))
+    assert sorted(values(found, "name", "employer", "reason")) == [
+        ["Deloitte Group", "Deloitte", "same words"],
+        ["GMCS", "General Motors Company Sales", "initials"],
+        ["PriceWaterhouseCooper", "PricewaterhouseCoopers", "similar spelling"],
+    ]
