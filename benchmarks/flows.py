@@ -11,8 +11,10 @@ from pathlib import Path
 import pandas as pd
 
 from benchmarks.harness import measured_run, show, simulate
-from talent_pipeline.careers.inputs import lake_flows
-from talent_pipeline.flows.tables import FLOWS, PLACES, REGIONS, YEARS
+from talent_pipeline.careers.inputs import lake_flows, lake_moves
+from talent_pipeline.employers.counting import count_employers
+from talent_pipeline.employers.tables import EMPLOYER_MERGES
+from talent_pipeline.flows.tables import EMPLOYER_NAMES, FLOWS, PLACES, REGIONS, YEARS
 from talent_pipeline.lake.engine import connect
 from talent_pipeline.lake.output import Output
 from talent_pipeline.lake.store import Lake
@@ -158,4 +160,34 @@ def spark(data: Path) -> None:
     print(f"Each further million records costs Spark {extra:.1f} s on two workers of one core.")
 
 
-BENCHMARKS = [public, speed, scale, spark]
+def employers(data: Path) -> None:
+    """Merged names against the publisher's cleaned ones, over pairs of rows whose employers are spelled differently."""
+    with tempfile.TemporaryDirectory() as name:
+        lake = lake_with(Path(name), careers=data / "careers" / "coaches.csv.gz")
+        careers = lake_moves(lake).tables
+        names = pd.read_parquet(careers[EMPLOYER_NAMES]).set_index("written")["name"]
+        merges = count_employers(careers, lake.settings, lake.state).tables[EMPLOYER_MERGES].set_index("name")["employer"]
+    jobs = pd.read_csv(data / "careers" / "coaches.csv.gz").dropna(subset=["employer", "true_employer"])
+    jobs["employer"] = jobs["employer"].str.split().str.join(" ")
+    jobs["merged"] = jobs["employer"].map(names).fillna(jobs["employer"])
+    jobs["suggested"] = jobs["merged"].map(merges).fillna(jobs["merged"])
+
+    def pairs(*same: str, spellings: bool = True) -> int:
+        sizes = jobs.groupby(list(same)).size()
+        return int((sizes * (sizes - 1) // 2).sum()) - (pairs(*same, "employer", spellings=False) if spellings else 0)
+
+    print(f"{jobs['employer'].nunique():,} spellings of {jobs['true_employer'].nunique():,} employers")
+    show(
+        {
+            "names": column,
+            "pairs of rows": "spelled differently" if spellings else "all",
+            "joined": (joined := pairs(column, spellings=spellings)),
+            "precision": (right := pairs(column, "true_employer", spellings=spellings)) / joined,
+            "recall": right / pairs("true_employer", spellings=spellings),
+        }
+        for column, spellings in (("employer", False), ("merged", False), ("merged", True), ("suggested", False), ("suggested", True))
+    )
+    return jobs
+
+
+BENCHMARKS = [public, employers, speed, scale, spark]

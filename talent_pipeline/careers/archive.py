@@ -46,7 +46,9 @@ def count_older(lake: Lake, label: str) -> Output:
     """Only its flows count. The newest dump's date does not apply, and its warnings would be taken for that one's."""
     log.info("Counting the earlier dump %s.", label)
     older = Lake(lake.root)
-    plain = lake.settings.flows.model_copy(update={"as_of": None, "last_complete_year": None, "segments": (), "title_segments": False})
+    plain = lake.settings.flows.model_copy(
+        update={"as_of": None, "last_complete_year": None, "segments": (), "title_segments": False}
+    )
     older.settings = lake.settings.model_copy(update={"flows": plain})
     logging.disable(logging.WARNING)
     try:

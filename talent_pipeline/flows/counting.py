@@ -73,7 +73,8 @@ def count_moves(careers: Mapping[Table, Stored], settings: FlowsSettings, scratc
         define_units(connection, "moves")
         prepare(connection, "moves")
         flows, returns = (
-            connection.sql(counts_sql("moves", CELL, where)).to_arrow_table().to_pandas() for where in ("true", "is_return")
+            connection.sql(counts_sql("moves", CELL, where)).to_arrow_table().to_pandas()
+            for where in ("true", "is_return")
         )
         segments = save_segments(connection, dump, scratch / "segment_flows")
     if places.empty:

@@ -56,7 +56,9 @@ def test_segments_are_those_left_and_joined_and_returners_are_marked(flows_of):
         title_segments=True,
     )
     function = result.tables[TITLES].set_index("title")["job_function"]
-    given = {table.name: rows for table, rows in result.stored.items() if table in (SEGMENT_FLOWS, RETURN_FLOWS, RESIDENTS)}
+    given = {
+        table.name: rows for table, rows in result.stored.items() if table in (SEGMENT_FLOWS, RETURN_FLOWS, RESIDENTS)
+    }
     flows = {table.name: rows for table, rows in result.stored.items() if table.name in ("flows", "years")}
     found = {name: rows.to_pandas() for name, rows in balances(PatternsSettings(), **given, **flows).items()}
     segments = found["region_segments"].query("year == 2012 and segment == 'job_function'")

@@ -5,8 +5,8 @@ import shutil
 import pandas as pd
 import pytest
 
-from talent_pipeline.flows.tables import DUMP_FLOWS, FLOWS
 from talent_pipeline.errors import InputError
+from talent_pipeline.flows.tables import DUMP_FLOWS, FLOWS
 from talent_pipeline.lake.store import Lake
 from talent_pipeline.patterns.tables import REVISIONS
 from talent_pipeline_tests.lakes import flow_lake, materialize
@@ -72,7 +72,11 @@ def test_the_newest_folder_gives_the_flows_whenever_the_others_arrive(tmp_path, 
             (lake.raw / folder / f"dump={name}" / "part.csv").write_text(text)
         materialize(lake, "moves", "flows")
     assert lake.read(FLOWS)["flow"].tolist() == [3]
-    assert lake.read(DUMP_FLOWS)[["dump", "flow"]].to_numpy().tolist() == [["2023-06", 1], ["2024-6", 2], ["2024-10", 3]]
+    assert lake.read(DUMP_FLOWS)[["dump", "flow"]].to_numpy().tolist() == [
+        ["2023-06", 1],
+        ["2024-6", 2],
+        ["2024-10", 3],
+    ]
     (lake.raw / folder / "loose.csv").write_text(text)
     with pytest.raises(InputError, match="beside dump= folders"):
         lake.deliveries(folder)
