@@ -166,7 +166,9 @@ def employers(data: Path) -> None:
         lake = lake_with(Path(name), careers=data / "careers" / "coaches.csv.gz")
         careers = lake_moves(lake).tables
         names = pd.read_parquet(careers[EMPLOYER_NAMES]).set_index("written")["name"]
-        merges = count_employers(careers, lake.settings, lake.state).tables[EMPLOYER_MERGES].set_index("name")["employer"]
+        merges = (
+            count_employers(careers, lake.settings, lake.state).tables[EMPLOYER_MERGES].set_index("name")["employer"]
+        )
     jobs = pd.read_csv(data / "careers" / "coaches.csv.gz").dropna(subset=["employer", "true_employer"])
     jobs["employer"] = jobs["employer"].str.split().str.join(" ")
     jobs["merged"] = jobs["employer"].map(names).fillna(jobs["employer"])
@@ -185,9 +187,14 @@ def employers(data: Path) -> None:
             "precision": (right := pairs(column, "true_employer", spellings=spellings)) / joined,
             "recall": right / pairs("true_employer", spellings=spellings),
         }
-        for column, spellings in (("employer", False), ("merged", False), ("merged", True), ("suggested", False), ("suggested", True))
+        for column, spellings in (
+            ("employer", False),
+            ("merged", False),
+            ("merged", True),
+            ("suggested", False),
+            ("suggested", True),
+        )
     )
-    return jobs
 
 
 BENCHMARKS = [public, employers, speed, scale, spark]

@@ -56,7 +56,9 @@ def count_employers(careers: Mapping[Table, Stored], settings: Settings, scratch
         prepare(connection, "between_employers")
         turnover_sql = Path(__file__).with_name("turnover.sql").read_text(encoding="utf-8")
         flows = connection.sql(counts_sql("between_employers", CELL)).to_arrow_table().to_pandas()
-        turnover = connection.sql(turnover_sql, params={"last_year": int(dump["as_of"][:4])}).to_arrow_table().to_pandas()
+        turnover = (
+            connection.sql(turnover_sql, params={"last_year": int(dump["as_of"][:4])}).to_arrow_table().to_pandas()
+        )
     pool = pd.DataFrame({"employer_id": [POOLED], "name": "Other employers", "is_always": False})
     return Output(
         {
