@@ -25,7 +25,7 @@ MAIN_ROLES = (
 
 
 class FlowsSettings(Section):
-    region_level: Literal["metro", "city", "country", "as-is"] = Field(
+    region_level: Literal["metro", "city", "county", "state", "country", "as-is"] = Field(
         "metro", description="What a region is. With `as-is`, and for ready-made flows, it is the trimmed input text."
     )
     as_of: str | None = Field(

@@ -8,7 +8,6 @@ from typing import Any
 import pycountry
 from babel import Locale
 from babel.core import UnknownLocaleError
-from rapidfuzz import fuzz, process
 
 from talent_pipeline.places.text import area_key, key, words
 
@@ -37,17 +36,13 @@ def country_names(countries: Mapping[str, Mapping[str, Any]], names: Mapping[str
         yield from ((key(territories[code]), code, "translation") for code in codes if code in territories)
 
 
-def state_names(states: Mapping[str, str], names: Mapping[str, Any]) -> Iterator[AreaName]:
+def state_names(states: Mapping[str, str], iso: Mapping[str, str], names: Mapping[str, Any]) -> Iterator[AreaName]:
     """First-level areas (kind "state"), their ISO "code" or other "abbreviation", and each "district" within them.
 
-    GeoNames has one English name a state. ISO 3166-2 has local names and translations under other codes, so the two
-    are tied by name. An ISO area that ties to nothing still tells the country.
+    GeoNames has one English name a state. ISO 3166-2 has local names and translations, under the codes that `iso` ties
+    to GeoNames'. An ISO area that is tied to nothing still tells the country.
     """
-    by_name: defaultdict[str, dict[str, str]] = defaultdict(dict)
-    for code, name in states.items():
-        by_name[code[:2]].setdefault(area_key(words(name)), code)
-        yield from ((spelling, code, "state") for spelling in _keys(name))
-    by_full_name = {(code[:2], key(name)): code for code, name in states.items()}
+    yield from ((spelling, code, "state") for code, name in states.items() for spelling in _keys(name))
     catalogues = [
         gettext.translation("iso3166-2", pycountry.LOCALES_DIR, [language], fallback=True) for language in ISO_LANGUAGES
     ]
@@ -59,7 +54,7 @@ def state_names(states: Mapping[str, str], names: Mapping[str, Any]) -> Iterator
         spellings = [part for name in written for part in name.replace("]", "").replace("[", "/").split("/")]
         keys = [spelling for name in spellings for spelling in _keys(name)]
         parent = tied.get(area.parent_code)
-        state = tied[area.code] = parent or by_full_name.get((country, keys[0])) or _tie(keys, by_name[country])
+        state = tied[area.code] = parent or iso.get(area.code)
         kind = "state" if state and not parent else "district"
         yield from ((spelling, state or country, kind) for spelling in keys)
         if state and country in ABBREVIATED and abbreviation.isalpha():
@@ -72,18 +67,3 @@ def _keys(name: str) -> list[str]:
     name_words = words(name)
     short = area_key(name_words)
     return ["".join(name_words), *([short] if len(short) > 2 or not short.isascii() else [])]
-
-
-def _tie(keys: list[str], states: Mapping[str, str]) -> str | None:
-    for spelling in keys:
-        if spelling in states:
-            return states[spelling]
-    # Two lists of one country's states differ in transliteration and endings, so the closest name is safe here.
-    closest = [
-        found
-        for spelling in keys
-        if (found := process.extractOne(spelling, list(states), scorer=fuzz.ratio, score_cutoff=80))
-        and (found[1] >= 85 or found[0][:4] == spelling[:4])  # Lombardia is Lombardy, but Tainan is not Taiwan
-    ]
-    best = max(closest, key=lambda found: found[1], default=None)
-    return states[best[0]] if best else None

@@ -15,9 +15,6 @@ class Fields(NamedTuple):
     state: str = ""
     country: str = ""
 
-    def packed(self) -> str:
-        return SEPARATOR.join(self)
-
     def most_exact(self) -> str:
         """The one text that stands for the place where nothing is looked up."""
         if self.metro and not (self.location or self.city):
@@ -43,6 +40,11 @@ def unpack(location: str) -> Fields:
 def written(location: str) -> str:
     """A value of `records.location` for people to read: "Boston, MA, US"."""
     return joined(*unpack(location)) if SEPARATOR in location else location
+
+
+def labelled(location: str) -> str:
+    """The same with the fields' names: "city: Richmond, country: CA"."""
+    return joined(*(f"{name}: {text}" for name, text in unpack(location)._asdict().items() if text))
 
 
 def joined(*values: str) -> str:

@@ -9,21 +9,23 @@ from collections.abc import Iterator, Mapping
 from importlib.resources import files
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from rapidfuzz import fuzz
 
 from talent_pipeline.places.area_names import AreaName, country_names, state_names
+from talent_pipeline.places.divisions import centres, county_names, county_of_towns, divisions
+from talent_pipeline.places.gazetteer import COUNTY_WEIGHT
 from talent_pipeline.places.text import key
 from talent_pipeline.places.towns import Countries, find, label, read_countries, read_towns, relate_to_states
 
 OTHER_NAME_WEIGHT = 0.2  # GeoNames' alternate names include former names and nicknames
 LISTED_NAME_WEIGHT = 3.0
-COUNTY_WEIGHT = 1_000  # too little to stand without its state
 SMALLEST_TRANSLATED = 5_000  # a smaller town's names in other scripts are mostly made by bots, and a third of the index
 OWN_SCRIPT = set("RU UA BY BG RS MK KZ GR JP KR CN TW TH IL".split())  # noqa: SIM905 - except in these countries
 UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "å": "aa", "ø": "oe"})
-TOWN_COLUMNS = "region_id label key country state latitude longitude population metro namesake fills_state geonames_id"
+TOWN_COLUMNS = (
+    "region_id label key country state county latitude longitude population metro namesake fills_state geonames_id"
+)
 DATA = files(__package__) / "data"
 
 _LATIN = re.compile("[a-zA-Z]")
@@ -33,9 +35,11 @@ _ADDITION = re.compile(r" \(|, | ?/| (?:Center|Township|Village|Town)$")  # "Hal
 def build_index(database: sqlite3.Connection) -> None:
     names = tomllib.loads((DATA / "names.toml").read_text("utf-8"))
     countries = read_countries()
-    states = {code: name for code, name in _read_csv("states.csv")}  # noqa: C416 - rows are lists
+    state_rows, counties = _read_csv("states.csv"), _read_csv("divisions.csv")
+    states, iso = {code: name for code, name, _ in state_rows}, {iso: code for code, _, iso in state_rows}
     towns = read_towns(countries, names)
-    areas = _areas(towns, {*country_names(countries, names), *state_names(states, names)})
+    towns["county"] = county_of_towns(towns, counties)
+    areas = _areas(towns, {*country_names(countries, names), *state_names(states, iso, names)})
     towns = label(relate_to_states(towns, areas), countries, states, areas)
     state_size = towns.groupby("state")["population"].sum().to_dict()
     special = [(key(word), kind) for kind in ("nowhere", "needs_context", "not_towns") for word in names[kind]]
@@ -45,6 +49,9 @@ def build_index(database: sqlite3.Connection) -> None:
         CREATE TABLE names (key, town, weight, own_name, PRIMARY KEY (key, weight DESC, town)) WITHOUT ROWID;
         CREATE TABLE areas (key, code, kind, population, PRIMARY KEY (key, code, kind)) WITHOUT ROWID;
         CREATE TABLE countries (code PRIMARY KEY, name, latitude, longitude, city_state) WITHOUT ROWID;
+        CREATE TABLE divisions (code PRIMARY KEY, region_id UNIQUE, name, latitude, longitude) WITHOUT ROWID;
+        CREATE TABLE county_names (key, code, PRIMARY KEY (key, code)) WITHOUT ROWID;
+        CREATE TABLE metro_names (region_id, name);
         CREATE TABLE words (key, kind);
     """)
     columns = [towns.index.tolist(), *(towns[column].tolist() for column in TOWN_COLUMNS.split())]
@@ -52,9 +59,13 @@ def build_index(database: sqlite3.Connection) -> None:
     database.executemany("INSERT INTO names VALUES (?, ?, ?, ?)", _town_names(towns, names["towns"]))
     database.executemany("INSERT INTO areas VALUES (?, ?, ?, ?)", [(*a, state_size.get(a[1], 0)) for a in areas])
     database.executemany("INSERT INTO countries VALUES (?, ?, ?, ?, ?)", _countries(towns, countries, names))
+    database.executemany("INSERT INTO divisions VALUES (?,?,?,?,?)", divisions(towns, countries, state_rows, counties))
+    database.executemany("INSERT INTO county_names VALUES (?, ?)", sorted(county_names(states, counties)))
+    database.executemany("INSERT INTO metro_names VALUES (?, ?)", names["metro_names"].items())
     database.executemany("INSERT INTO words VALUES (?, ?)", special)
     database.execute("CREATE TABLE area_keys AS SELECT group_concat(key, ' ') AS keys FROM areas")
     database.execute("CREATE UNIQUE INDEX towns_by_region_id ON towns (region_id)")
+    database.execute("CREATE INDEX towns_by_county ON towns (county)")
     database.commit()
 
 
@@ -116,12 +127,7 @@ def _other_keys(name: str, others: str, country: str, population: int) -> Iterat
 
 
 def _countries(towns: pd.DataFrame, countries: Countries, names: Mapping[str, Any]) -> Iterator[tuple[object, ...]]:
-    """A country lies at the centre of its towns' population."""
-    phi, lam = np.radians(towns["latitude"]), np.radians(towns["longitude"])
-    points = pd.DataFrame({"x": np.cos(phi) * np.cos(lam), "y": np.cos(phi) * np.sin(lam), "z": np.sin(phi)})
-    sums = points.mul(towns["population"] + 1, axis=0).groupby(towns["country"]).sum()
-    latitude = np.degrees(np.arctan2(sums["z"], np.hypot(sums["x"], sums["y"]))).round(4).to_dict()
-    longitude = np.degrees(np.arctan2(sums["y"], sums["x"])).round(4).to_dict()
+    position = centres(towns, "country")
     cities = {town[-2:]: find(towns, town) for town in names["city_states"]}
     for code, country in countries.items():
-        yield code, country["name"], latitude.get(code), longitude.get(code), cities.get(code)
+        yield code, country["name"], *position.get(code, (None, None)), cities.get(code)

@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Sequence
+from functools import cache
 from operator import attrgetter
 from typing import NamedTuple
 
 from talent_pipeline.places.gazetteer import Gazetteer, Town
-from talent_pipeline.places.parts import LARGE_CITY, Part, Splitter, is_address
-from talent_pipeline.places.text import COMPASS_WORDS
+from talent_pipeline.places.parts import LARGE_CITY, WORLD_CITY, Part, Splitter, is_address
+from talent_pipeline.places.text import COMPASS_WORDS, county_key, words
+from talent_pipeline.places.text import key as key_of
 
 LONGEST_LOCATION = 200  # characters; anything longer is prose
 LEAD = 4  # how many times a town must outweigh its namesakes in other metros
@@ -16,14 +18,20 @@ LEAD_BESIDE_UNKNOWN = 20  # the unknown part may be the county of a small namesa
 US_STATE_BONUS = 50  # "Richmond, CA" is California, but "London, CA" is Canada
 SMALLEST_ALONE = 15_000  # the weight that a name needs without a state or country
 LONG_NAME = 11  # letters; such a name is seldom a company or a common word, so it needs less weight
-WORLD_CITY = 1_000_000  # weight
+COUNTY_IN_METRO = 0.9  # a county counts as its largest town if this share of its people live in that metro
 NEIGHBOURS_KM = 60
 METRO_NAME_KM = 130  # between the towns of a name such as "Cleveland/Akron Area"
+# How far outside an area a town may lie, when it is written with that area.
+COUNTY_KM = 25  # "Stoke-on-Trent, Staffordshire"
+METRO_STATE_KM = 50  # "Washington Metro Area, Virginia"
+FORMER_STATE_KM = 200  # "Hyderabad, Andhra Pradesh"
+WRITTEN_AS_CODES = ("US", "GB", "AE")  # "USA" and "UK" are countries, but "IT" and "NA" are as likely not
 
 # Why a string has no town.
 NO_PLACE = "names no place"
 COUNTRY_ONLY = "names only a country"
 STATE_ONLY = "names only a state or province"
+COUNTY_ONLY = "names only a county or part of a state"
 AMBIGUOUS = "needs a state or country"
 SEVERAL = "names several places"
 UNKNOWN = "not in the gazetteer"
@@ -37,38 +45,66 @@ class Match(NamedTuple):
     state: str | None = None
     reason: str | None = None  # why there is no town
     bare_country: str | None = None  # the whole string is this country's name or code, whatever else it may be
+    bare_states: Sequence[str] = ()  # the same, for states
+    county: str | None = None
+    vague: bool = False  # it surely names its state, or else its country, and nothing more
+
+    @classmethod
+    def of(cls, town: Town) -> "Match":
+        return cls(town, town.country, town.state, county=town.county)
 
 
 class Matcher:
     def __init__(self, gazetteer: Gazetteer) -> None:
         self.gazetteer = gazetteer
         self._splitter = Splitter(gazetteer)
-        self.split = self._splitter.split
+        self.split, self.whole = self._splitter.split, self._splitter.whole
+        self._counties = cache(gazetteer.counties)
         self._needs_context = gazetteer.words["needs_context"]
         self._not_towns = gazetteer.words["not_towns"]
 
     def match(self, location: str) -> Match:
-        if len(location) > LONGEST_LOCATION:
-            return Match(reason=UNKNOWN)
         if location[2:3] == "-" and (town := self.gazetteer.town_with_region_id(location)):
-            return Match(town, town.country, town.state)  # so that a suggestion works as an override
-        parts = self.split(location)
-        if not parts or (len(location) < 8 and location.strip().lower() in ("n/a", "#n/a", "n.a.")):
+            return Match.of(town)  # so that a suggestion works as an override
+        return self.match_parts(self.parts(location), location)
+
+    def parts(self, location: str) -> list[Part]:
+        if len(location) > LONGEST_LOCATION:
+            return [Part("")]
+        if len(location) < 8 and location.strip().lower() in ("n/a", "#n/a", "n.a."):
+            return []
+        return self.split(location)
+
+    def match_parts(self, parts: list[Part], location: str = "") -> Match:
+        """`location` is the text that the parts were cut from."""
+        if not parts:
             return Match(reason=NO_PLACE)
-        bare_country = parts[0].country if len(parts) == 1 else None
-        if len(parts) == 2 and parts[0].key + parts[1].key in self._not_towns:
-            return self._without_town(parts)
-        towns = self._towns(parts)
+        is_state = len(parts) == 2 and parts[0].areas and key_of(location) in self._not_towns
+        towns = [] if is_state else self._towns(parts)
         if len(towns) > 1 and is_address(location):  # a later town may only lend its name to the county
             towns[1:] = [t for t in towns[1:] if t.weight >= SMALLEST_ALONE and not _same_province(t, towns[0])]
         if not towns:
-            if len(parts) > 1 and (whole := self._splitter.whole(location)).country and len(whole.key) > 3:
-                parts, bare_country = [whole], whole.country
-            return self._without_town(parts)._replace(bare_country=bare_country)
-        if len(towns) == 1 or all(_together(towns[0], town, parts) for town in towns[1:]):
-            return Match(towns[0], towns[0].country, towns[0].state, None, bare_country)
-        countries = {town.country for town in towns}
-        return Match(country=countries.pop() if len(countries) == 1 else None, reason=SEVERAL)
+            if len(parts) > 1 and (whole := self.whole(location)).country and len(whole.key) > 3:
+                parts = [whole] if self.split(location) == parts else parts
+            match = self._without_town(parts, location)
+        elif len(towns) == 1 or all(_together(towns[0], town, parts) for town in towns[1:]):
+            match = Match.of(towns[0])
+        else:
+            countries = {town.country for town in towns}
+            return Match(country=countries.pop() if len(countries) == 1 else None, reason=SEVERAL)
+        if len(parts) > 1 or not parts[0].areas or parts[0].partial or parts[0].key in self._needs_context:
+            return match
+        states = [area.code for area in parts[0].areas if area.kind not in ("country", "district")]
+        return match._replace(bare_country=parts[0].country, bare_states=states)
+
+    def counties(self, name: str, areas: Sequence[Part]) -> list[str]:
+        """The counties of this name, with or without its title, that lie in all of `areas`."""
+        name_words = words(name)
+        found = (self._counties_in(key, areas) for key in ("".join(name_words), county_key(name_words)))
+        return next(filter(None, found), [])
+
+    def _counties_in(self, key: str, areas: Sequence[Part]) -> list[str]:
+        return [code for code in self._counties(key) if all(area.holds(state_of(code)) for area in areas)]
 
     def _towns(self, parts: list[Part]) -> list[Town]:
         """The towns that the string names for sure, in its order."""
@@ -120,7 +156,7 @@ class Matcher:
         """The town that one part names, given the states and countries around it; None if there is doubt."""
         part = parts[position]
         areas = _areas_of(parts, position)
-        towns = _inside(part.towns, areas) or _misplaced(part.towns, areas)
+        towns = self._agreeing(parts, position, areas)
         if not towns or (part.loose and part.key in COMPASS_WORDS):
             return None
         if len(towns) > 1 and areas and len(areas[0].countries) > 1:
@@ -147,7 +183,35 @@ class Matcher:
         beside_unknown = not areas and not all(other.known for other in parts[position:])
         return best if best.weight >= (LEAD_BESIDE_UNKNOWN if beside_unknown else LEAD) * rival else None
 
-    def _without_town(self, parts: list[Part]) -> Match:
+    def _agreeing(self, parts: list[Part], position: int, areas: list[Part]) -> Sequence[Town]:
+        """The towns of a part's name that lie in the countries, states and county named beside it."""
+        part = parts[position]
+        towns = _inside(part.towns, areas)
+        if part.metro and areas:
+            cities = [town for town in part.towns if town.weight >= LARGE_CITY and town not in towns]
+            towns = sorted([*towns, *self._bordering(cities, areas, METRO_STATE_KM)], key=_weight, reverse=True)
+        elif not towns and len(areas) > 1 and areas[-1].country not in (None, "US"):  # there, too many share a name
+            home = [town for town in part.towns if town.country == areas[-1].country]
+            cities = [town for town in home if town.population >= (50_000 if len(home) == 1 else 500_000)]
+            towns = self._bordering(cities, areas, FORMER_STATE_KM)
+        for after in parts[position + 1 : position + 2]:
+            if not areas or any(area.kind != "district" for area in after.areas):
+                break
+            if not any(town.own_name for town in _inside(after.towns, areas)) and (
+                counties := self._counties_in(after.key, areas)
+            ):
+                near = (t for t in towns if any(self.gazetteer.borders(t, code, COUNTY_KM) for code in counties))
+                towns = [town for town in towns if town.county in counties] or list(near)
+        return towns
+
+    def _bordering(self, towns: list[Town], areas: list[Part], km: float) -> list[Town]:
+        def agrees(town: Town, area: Part) -> bool:
+            states = (code for code in area.codes if code[:3] == town.state[:3])
+            return area.holds(town.state) or any(self.gazetteer.borders(town, state, km) for state in states)
+
+        return [town for town in towns if all(agrees(town, area) for area in areas)]
+
+    def _without_town(self, parts: list[Part], location: str) -> Match:
         """The country and state, if the string is sure about them, and why it has no town."""
         first = parts[0]
         areas = [part for part in parts[1:] if part.areas and (not part.loose or first.known)] or [
@@ -160,16 +224,48 @@ class Matcher:
             countries = _likely_countries(areas[0])
         country = next(iter(countries)) if len(countries) == 1 else None
         codes = {a.code for part in [first, *areas] for a in part.areas if a.code[:2] == country and "." in a.code}
-        state = codes.pop() if len(codes) == 1 else None
+        state = min(codes) if len(codes) == 1 and first.country != country else None
         if len(countries) > 1 and countries is named:
-            reason = SEVERAL
-        elif all(part.country for part in parts):
-            reason = COUNTRY_ONLY
-        elif all(part.areas for part in parts) and _mainly_area(first):
-            reason = STATE_ONLY
-        else:
-            reason = AMBIGUOUS if _inside(first.towns, _areas_of(parts, 0)) else UNKNOWN
-        return Match(None, country, state, reason)
+            return Match(reason=SEVERAL)
+        is_bare, area = len(parts) == 1, state or country or ""
+        agree = len(codes) < 2 and all(part.holds(area) or country in part.codes for part in parts)
+        if (
+            all(part.areas for part in parts)
+            and _mainly_area(first)
+            and (agree or is_bare or not (first.towns or first.partial))
+        ):
+            reason = COUNTY_ONLY if first.partial else COUNTRY_ONLY if first.country and not state else STATE_ONLY
+            # "Washington, United States" is LinkedIn's name for the state. Without that comma it may be the capital.
+            may_be_city = "," not in location and any(
+                town.own_name and town.weight >= WORLD_CITY and not first.holds(town.state) for town in first.towns
+            )
+            if country and agree and not may_be_city and (not is_bare or _stands_alone(first, country)):
+                return Match(None, country, state, reason, vague=not first.partial)
+            return Match(None, country, None, reason)
+        if not first.loose and all(part.areas for part in parts[1:]) and not _inside(first.towns, parts[1:]):
+            counties = self.counties(location.partition(",")[0], parts[1:])
+            # In the US, "Madison, Tennessee" is likelier a town that the gazetteer lacks than Madison County.
+            is_sure = first.key.endswith(("county", "parish")) or (not is_bare and country != "US")
+            if is_sure and len(set(map(state_of, counties))) == 1:
+                county = counties[0]
+                town = self.gazetteer.main_town(county, COUNTY_IN_METRO)
+                return Match.of(town) if town else Match(None, county[:2], state_of(county), COUNTY_ONLY, county=county)
+        if _inside(first.towns, _areas_of(parts, 0)):
+            return Match(None, country, state, AMBIGUOUS)
+        is_elsewhere = any(town.own_name and town.population >= LARGE_CITY for town in first.towns)  # "Amsterdam, NH"
+        return Match(None, country, None if is_elsewhere else state, UNKNOWN)
+
+
+def state_of(county: str) -> str:
+    return ".".join(county.split(".")[:2])
+
+
+def _stands_alone(part: Part, country: str) -> bool:
+    """Whether a name with nothing beside it surely means its state or country, and no company or department."""
+    is_name = len(part.key) > 3 or not part.key.isascii()
+    if part.country:
+        return is_name or country in WRITTEN_AS_CODES
+    return country in ("US", "CA", "AU") or (is_name and any(area.population >= WORLD_CITY for area in part.areas))
 
 
 def _areas_of(parts: list[Part], position: int) -> list[Part]:
@@ -192,17 +288,6 @@ def _inside(towns: Sequence[Town], areas: list[Part]) -> Sequence[Town]:
     for area in areas:
         towns = [town for town in towns if area.holds(town.state)]
     return towns
-
-
-def _misplaced(towns: Sequence[Town], areas: list[Part]) -> list[Town]:
-    """A city under a former or neighbouring state: "Hyderabad, Andhra Pradesh, India".
-
-    Not in the US, where too many towns share a name.
-    """
-    if len(areas) < 2 or areas[-1].country in (None, "US") or any(area.country for area in areas[:-1]):
-        return []
-    home = [town for town in towns if town.country == areas[-1].country]
-    return [town for town in home if town.population >= (50_000 if len(home) == 1 else 500_000)]
 
 
 def _prefer_us_states(towns: Sequence[Town], area: Part) -> Sequence[Town]:
@@ -261,8 +346,11 @@ def _same_province(town: Town, other: Town) -> bool:
 
 
 def _together(town: Town, other: Town, parts: list[Part]) -> bool:
-    if town.metro == other.metro:
-        return True
-    north = town.latitude - other.latitude
+    reach = METRO_NAME_KM if any(part.metro for part in parts) else NEIGHBOURS_KM
+    return town.metro == other.metro or km_between(town, other) <= reach
+
+
+def km_between(town: Town, other: Town) -> float:
+    """Good for near towns, and many times quicker than the great circle through NumPy."""
     east = (town.longitude - other.longitude) * math.cos(math.radians(town.latitude))
-    return 111.2 * math.hypot(north, east) <= (METRO_NAME_KM if any(part.metro for part in parts) else NEIGHBOURS_KM)
+    return 111.2 * math.hypot(town.latitude - other.latitude, east)

@@ -2,13 +2,16 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from talent_pipeline.places import text
 from talent_pipeline.places.gazetteer import Area, Gazetteer, Town
 
 LONGEST_NAME = 6  # words of a state or country
+LONGEST_EAST_ASIAN_NAME = 8  # characters
+SMALL_CITY = 15_000
 LARGE_CITY = 200_000
+WORLD_CITY = 1_000_000  # weight
 TERRITORY_OF = {
     **dict.fromkeys(("PR", "GU", "VI", "AS", "MP"), "US"),
     **dict.fromkeys(("HK", "MO"), "CN"),
@@ -17,7 +20,13 @@ TERRITORY_OF = {
 }
 
 _SEPARATOR = re.compile(r"[,;|/&+:()\[\]\n\t·•>–—，、（）،]|\s-|-\s")
-_INNER_SEPARATOR = re.compile(r"-|(?<=\w{4})\.\s|\s(?:and|or|und|et|y)\s|(?<=[省市都府県区国國])|(?<=^日本)")
+_LIST = re.compile(r"[;|/&+、]|\s(?:and|or|und|et|y)\s")
+_INNER_SEPARATOR = re.compile(r"-|(?<=\w{4})\.\s|(?<=\w\w)\.(?=\w\w)|\s(?:and|or|und|et|y)\s")
+_EAST_ASIAN = re.compile(r"[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3\s\d〒々-]+")
+_BELOW_A_CITY = re.compile("[区區县縣郡町村镇路街구군읍동로]")
+_BEFORE_A_PLACE = frozenset(
+    ("remote", "fully", "hybrid", "onsite", "on", "site", "based", "work", "in", "from", "near")
+)
 _STATE_CODES = re.compile(r"\s*([a-z]{2}(?:-[a-z]{2})+)\b", re.IGNORECASE)
 _AROUND_TOWNS = text.METRO_WORDS | text.TOWN_WORDS | text.LINK_WORDS
 _AROUND_CITIES = _AROUND_TOWNS | text.COMPASS_WORDS
@@ -32,6 +41,7 @@ class Part:
     areas: Sequence[Area] = ()
     metro: bool = False  # it came with a word such as "Greater" or "Area"
     loose: bool = False  # it was cut from a longer run of words, which may be a company's name
+    partial: bool = False  # it is some of its area, in an unknown place: "Northern Ohio"
     codes: frozenset[str] = field(init=False)  # of its areas
     countries: frozenset[str] = field(init=False)  # that its areas lie in
     country: str | None = field(init=False)  # the country that it names
@@ -56,10 +66,11 @@ class Part:
     @property
     def sure_country(self) -> str | None:
         """Its country, unless it is as likely a state: "CA", "Georgia"."""
-        return self.country if len(self.countries) == 1 or (len(self.key) > 3 and self.key != "georgia") else None
+        is_name = self.key == "uk" or (len(self.key) > 3 and self.key != "georgia")
+        return self.country if len(self.countries) == 1 or is_name else None
 
     def loosened(self, metro: bool) -> "Part":
-        return Part(self.key, self.towns, self.areas, metro, loose=True)
+        return Part(self.key, self.towns, self.areas, metro, True, self.partial)
 
     def holds(self, state: str) -> bool:
         """Whether a town in this state ("US.MA") lies in one of the part's areas."""
@@ -72,6 +83,13 @@ _NOTHING: frozenset[str] = frozenset()
 def is_address(location: str) -> bool:
     """Whether commas are its only separators, as in "Town, Province, Country"."""
     return _SEPARATOR.search(location.replace(",", "")) is None
+
+
+def _state_then_its_town(state: Part, town: Part) -> bool:
+    """Whether two names are a state, named like a city, and then a town of it: "New York - Buffalo"."""
+    if not (state.towns and town.towns) or town.areas or town.towns[0].metro == state.towns[0].metro:
+        return False
+    return any(area.code == town.towns[0].state for area in state.states)
 
 
 class Splitter:
@@ -106,6 +124,8 @@ class Splitter:
             misfit = after.areas and part.countries.isdisjoint(after.countries)
             if misfit and part.towns and not part.country and len(part.key) > 3:
                 parts[position] = Part(part.key, part.towns, (), part.metro, part.loose)
+        if len(parts) == 2 and _state_then_its_town(*parts) and not _LIST.search(location):
+            return [parts[1], replace(parts[0], towns=())]
         return parts
 
     def whole(self, location: str) -> Part:
@@ -123,8 +143,12 @@ class Splitter:
         if "-" in piece and (states := self._us_states(piece)):
             return [states]
         whole = self._read_words(words)
+        if whole and whole.towns and piece.endswith("市") and not whole.towns[0].fills_state:  # the city of 吉林
+            return [replace(whole, areas=())]
         if whole is None or whole.towns or whole.areas:
             return [whole] if whole else []
+        if not piece.isascii() and _EAST_ASIAN.fullmatch(piece):
+            return self._largest_first("".join(filter(str.isalpha, piece))) or [whole]
         if len(pieces := _INNER_SEPARATOR.split(piece.strip())) > 1:
             parts = [part for inner in pieces for part in self._read_run(text.words(inner))]
             # Saint-Denis-de-Pile is not Saint-Denis, but Amsterdam-Centrum is Amsterdam.
@@ -132,6 +156,28 @@ class Splitter:
             if of_city or whole.metro or "-" not in piece or all(part.known for part in parts):
                 return [part.loosened(whole.metro) for part in parts]
         return self._peel(words, whole)
+
+    def _largest_first(self, address: str) -> list[Part]:
+        """A Chinese, Japanese or Korean address runs from the country down, without separators: "广东深圳南山区".
+
+        Its parts come back smallest first. They end at the first town, as the districts below share their names.
+        """
+        parts: list[Part] = []
+        while address:
+            ends = range(min(len(address), LONGEST_EAST_ASIAN_NAME), 1, -1)
+            names = ((end, self._read_words(text.words(address[:end]))) for end in ends)
+            end, part = next(((end, part) for end, part in names if part and part.known), (0, None))
+            if part is None:
+                break
+            inside = [*(town.state for town in part.towns), *part.codes]
+            if not any(all(above.holds(code) for above in parts) for code in inside):
+                is_list = any(town.weight >= WORLD_CITY for town in part.towns)
+                return [*parts, part] if is_list or not parts[0].towns else parts
+            parts.insert(0, replace(part, areas=()) if part.towns and address[end - 1] in "市시" else part)
+            address = address[end:]
+        if address and parts and not (parts[0].towns and _BELOW_A_CITY.search(address)):
+            return [] if parts[0].towns else [Part(address), *parts]
+        return parts
 
     def _us_states(self, piece: str) -> Part | None:
         """The states of a census metro area: "NY-NJ-PA"."""
@@ -153,7 +199,22 @@ class Splitter:
             if tail in self._nowhere or (tail in self._gazetteer.area_keys and tail not in self._needs_context):
                 rest = self._read_run(words[:cut]) + ([] if tail in self._nowhere else [self._named(tail)])
                 return [part.loosened(whole.metro) for part in rest]
-        return [whole]
+        return self._peel_front(words) or [whole]
+
+    def _peel_front(self, words: Sequence[str]) -> list[Part]:
+        """As job boards write: "Hybrid in Boston", "USA TX Austin". What is left must be a place, in those areas."""
+        if len(words) > 1 and words[0] in _BEFORE_A_PLACE:
+            parts = self._read_run(words[1:])
+            if all(part.known for part in parts):
+                return parts
+        for cut in range(min(LONGEST_NAME, len(words) - 1), 0, -1):
+            head = "".join(words[:cut])
+            if head in self._gazetteer.area_keys and head not in self._needs_context:
+                area, parts = self._named(head), self._read_run(words[cut:])
+                towns = parts[0].towns if parts else ()
+                if any(town.weight >= SMALL_CITY and area.holds(town.state) for town in towns):
+                    return [part.loosened(False) for part in (*parts, replace(area, towns=()))]
+        return []
 
     def _read_words(self, words: Sequence[str]) -> Part | None:
         """The words as one name, with or without titles around it. None if they say nothing about where."""
@@ -169,6 +230,10 @@ class Splitter:
             towns = self._towns_within(words, cities_too=not areas)
         if towns and not text.TOWN_WORDS.isdisjoint(words):  # "Oklahoma City" is not Oklahoma
             areas = exact.areas
+        if not (towns or areas) and words[0] in text.COMPASS_WORDS:
+            areas = self._named(text.area_key(text.trim(words, _AROUND_CITIES))).areas
+            if any(area.kind != "district" for area in areas):
+                return Part(key, (), areas, partial=True)
         if not (towns or areas) and "".join(text.trim(words, _AROUND_TOWNS)) in ("", *self._nowhere):
             return None
         return Part(key, towns, areas, metro=metro and not exact.towns)
@@ -189,7 +254,9 @@ class Splitter:
         if not cities_too:
             return ()
         city = self._named("".join(text.trim(words, _AROUND_CITIES)))  # "West London"
-        return [town for town in city.towns if town.population >= LARGE_CITY and (town.fills_state or not city.states)]
+        is_state = any(area.kind != "district" for area in city.areas) and city.key != "dc"
+        cities = [town for town in city.towns if town.population >= LARGE_CITY]
+        return [town for town in cities if not is_state or (town.fills_state and town.state in city.codes)]
 
     def _named(self, key: str) -> Part:
         if (part := self._names.get(key)) is None:

@@ -3,29 +3,26 @@
 import gc
 import logging
 import unicodedata
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Literal
 
 import pandas as pd
 
-from talent_pipeline.errors import InputError
-from talent_pipeline.places import fields
+from talent_pipeline.places.field_matching import FieldMatcher
+from talent_pipeline.places.fields import Fields, joined, labelled, unpack, written
 from talent_pipeline.places.gazetteer import gazetteer
-from talent_pipeline.places.matching import COUNTRY_ONLY, NO_PLACE, STATE_ONLY, Match, Matcher
+from talent_pipeline.places.levels import Level, of_one_kind, region_of
+from talent_pipeline.places.matching import NO_PLACE, Match, Matcher
+from talent_pipeline.places.overrides import SET_ASIDE, Overrides, some_fields
 from talent_pipeline.places.own_regions import OwnMap, OwnRegions, spelling
-from talent_pipeline.places.regions import REGION_TYPES, Region, country_region, region_frame, town_region
+from talent_pipeline.places.regions import ELSEWHERE, REGION_TYPES, Region, area_region, region_frame, town_region
 from talent_pipeline.places.settings import PlacesSettings
 from talent_pipeline.places.suggestions import Suggester
 
 logger = logging.getLogger(__name__)
 
-Level = Literal["metro", "city", "country", "as-is"]
-
-COUNTRY_COLUMN_SHARE = 0.9
 SUGGESTED_STRINGS = 200
-SET_ASIDE = "set aside by an override"
 
 
 @dataclass(frozen=True)
@@ -37,9 +34,11 @@ class Resolution:
         town               the id of the town that the string was read as, before it joined a metro; may be null
         reason             why it is unresolved; null if resolved
         suggestions        ids that it may mean, for the 200 unresolved strings with the most records; may be null
+        country, state     where it lies, as "US" and "US.MA"; may be null
+        vague              "country" or "state" if its region is "elsewhere in" that; else null
 
     `regions` has region_id, name, country, latitude and longitude for every id in `places`, sorted by id.
-    `level` is the level that was used: "country" if the strings name only countries.
+    `level` is the level that was used: "country" or "state" if the strings name only those.
     """
 
     places: pd.DataFrame
@@ -48,7 +47,12 @@ class Resolution:
 
     @property
     def table(self) -> pd.DataFrame:
-        return self.places.assign(location=self.places["location"].map(fields.written)).drop_duplicates("location")
+        """`places` with each location as people read it. Two that would look alike show their fields' names."""
+        location = self.places["location"]
+        plain = location.map(written)
+        return self.places.assign(
+            location=plain.mask(alike := plain.duplicated(keep=False), location[alike].map(labelled))
+        )
 
 
 @contextmanager
@@ -71,46 +75,46 @@ def resolve(
     settings: PlacesSettings | None = None,
     own_regions: pd.DataFrame | None = None,
 ) -> Resolution:
-    """Finds the region of each distinct location string (lists, arrays or Series; no nulls).
+    """Finds the region of each distinct location (lists, arrays or Series; no nulls): a string, or packed `Fields`.
 
-    `records` counts the rows with each string. `own_regions` is raw/regions: region_id, and optionally name,
-    country, latitude and longitude (numbers). Overrides win, then the user's regions, then the gazetteer.
+    `records` counts the rows with each. `own_regions` is raw/regions, as `OwnRegions` takes it. Overrides win, then
+    the user's regions, then the gazetteer.
     """
     settings = settings or PlacesSettings()
-    own = OwnRegions(own_regions)
-    places = pd.DataFrame({"location": pd.array(locations, dtype="str"), "records": pd.array(records, dtype="int64")})
-    written = [fields.written(location) for location in places["location"].tolist()]
-    overrides = {spelling(location): target for location, target in settings.overrides.items()}
-    targets = [overrides.get(spelling(location)) for location in written] if overrides else [None] * len(written)
-    texts = [location if target is None else target for location, target in zip(written, targets, strict=True)]
-
+    table = pd.DataFrame({"location": pd.array(locations, dtype="str"), "records": pd.array(records, dtype="int64")})
+    places = [unpack(location) for location in table["location"].tolist()]
+    suggestions = {}
     if level == "as-is":
-        ids = [" ".join(unicodedata.normalize("NFC", text).split()) or None for text in texts]
-        matches = [Match(reason=NO_PLACE)] * len(ids)
+        ids, matches = _as_written(places, settings)
         regions = describe_regions(filter(None, ids), own_regions)
-        suggestions = {}
     else:
         matcher = Matcher(gazetteer())
-        _check_overrides(settings.overrides, matcher, own)
-        matches = [matcher.match(text) for text in texts]
-        if _only_countries(matches, places["records"].tolist()):
-            if level != "country":
-                logger.info("The locations name countries only, so the regions are countries.")
-            level, matches = "country", _as_countries(matches)
-        ids, regions = _assign(texts, matches, level, matcher, own, settings.own_region_km)
-        unresolved = places["records"][[region_id is None for region_id in ids]].nlargest(SUGGESTED_STRINGS)
+        own = OwnMap(OwnRegions(own_regions), matcher)
+        matches, named = _match(places, matcher, own, settings)
+        kind, as_one_kind = of_one_kind(matches, table["records"].tolist())
+        if kind:
+            if level not in (kind, "country"):
+                logger.info("The locations name no towns, so the regions are at the level %s.", kind)
+            level, matches = "country" if level == "country" else kind, as_one_kind
+        ids, regions = _assign(matches, named, level, own, settings.own_region_km)
+        unresolved = table["records"][[region_id is None for region_id in ids]].nlargest(SUGGESTED_STRINGS)
         suggester = Suggester(matcher)
-        suggestions = {row: suggester.suggest(texts[row], matches[row]) for row in unresolved.index}
+        suggestions = {row: suggester.suggest(places[row].most_exact(), matches[row]) for row in unresolved.index}
 
-    reasons = [SET_ASIDE if target == "" else match.reason for target, match in zip(targets, matches, strict=True)]
-    places.insert(1, "region_id", pd.array(ids, dtype="str"))
-    places["town"] = pd.array([match.town and match.town.region_id for match in matches], dtype="str")
-    places["reason"] = pd.Series(reasons, dtype="str").where(places["region_id"].isna())
-    places["suggestions"] = pd.Series(suggestions, dtype="str")
-    places["country"] = pd.array([match.country for match in matches], dtype="str")
-    places["state"] = pd.array([match.state for match in matches], dtype="str")
-    places["vague"] = pd.array([None] * len(matches), dtype="str")
-    return Resolution(places, regions, level)
+    columns = {
+        "region_id": ids,
+        "town": [match.town and match.town.region_id for match in matches],
+        "reason": [None if found else match.reason or NO_PLACE for found, match in zip(ids, matches, strict=True)],
+        "suggestions": [suggestions.get(row) for row in range(len(ids))],
+        "country": [match.country for match in matches],
+        "state": [match.state for match in matches],
+        "vague": [
+            ("state" if match.state else "country") if match.vague and found and found.endswith(ELSEWHERE) else None
+            for found, match in zip(ids, matches, strict=True)
+        ],
+    }
+    table = table.assign(**{name: pd.array(values, dtype="str") for name, values in columns.items()})
+    return Resolution(table, regions, level)
 
 
 def describe_regions(region_ids: Iterable[str], own_regions: pd.DataFrame | None = None) -> pd.DataFrame:
@@ -125,9 +129,9 @@ def describe_regions(region_ids: Iterable[str], own_regions: pd.DataFrame | None
     if worded:
         matcher = Matcher(gazetteer())
         matches = dict(zip(worded, map(matcher.match, worded), strict=True))
-        countries = {i: country_region(match.bare_country) for i, match in matches.items() if match.bare_country}
+        countries = {i: area_region(match.bare_country) for i, match in matches.items() if match.bare_country}
         towns = {i: town_region(match.town)._replace(name=i) for i, match in matches.items() if match.town}
-        if 2 * len(countries) > len(worded) and _only_countries(list(matches.values()), [1] * len(worded)):
+        if 2 * len(countries) > len(worded) and of_one_kind(list(matches.values()), [1] * len(worded))[0] == "country":
             found = countries
         elif 2 * len(towns) > len(worded):  # else a few ids look like towns by chance
             found = towns
@@ -137,56 +141,52 @@ def describe_regions(region_ids: Iterable[str], own_regions: pd.DataFrame | None
     return listed.fillna(known).reset_index().astype(REGION_TYPES)
 
 
-def _check_overrides(overrides: Mapping[str, str], matcher: Matcher, own: OwnRegions) -> None:
-    for location, target in overrides.items():
-        match = matcher.match(target)
-        if target and not (own.named(target) or match.town or match.bare_country):
-            suggestions = Suggester(matcher).suggest(target, match)
-            fix = f"It may be {suggestions}." if suggestions else "Use a region id, or list it in raw/regions."
-            raise InputError(
-                f"pipeline.toml: [places.overrides] sends {location!r} to {target!r}, which is no region "
-                f"({match.reason}). {fix}"
-            )
+def _as_written(places: Sequence[Fields], settings: PlacesSettings) -> tuple[list[str | None], list[Match]]:
+    overrides = {spelling(location): target for location, target in settings.overrides.items()}
+    ids, matches = [], []
+    for place in places:
+        text = place.most_exact()
+        target = overrides.get(spelling(text)) if overrides else None
+        ids.append(" ".join(unicodedata.normalize("NFC", text if target is None else target).split()) or None)
+        matches.append(Match(reason=SET_ASIDE if target == "" else NO_PLACE))
+    return ids, matches
 
 
-def _only_countries(matches: Sequence[Match], records: Sequence[int]) -> bool:
-    """Whether nearly all records that name a place name just a country. US states do not: "TX" is no country."""
-    countries = others = 0
-    for match, count in zip(matches, records, strict=True):
-        if match.bare_country:
-            countries += 0 if match.town else count  # "Singapore" fits both kinds of column
-        elif match.town or match.country or match.reason == STATE_ONLY:
-            others += count
-    return countries > 0 and countries >= COUNTRY_COLUMN_SHARE * (countries + others)
-
-
-def _as_countries(matches: Sequence[Match]) -> list[Match]:
-    """Among countries, "Georgia", "CA" and "Singapore" are countries too."""
-    return [Match(country=m.bare_country, reason=COUNTRY_ONLY) if m.bare_country else m for m in matches]
+def _match(
+    places: Sequence[Fields], matcher: Matcher, own: OwnMap, settings: PlacesSettings
+) -> tuple[list[Match], list[str | None]]:
+    """What each place is, after the overrides, and the user's region that it names outright, if any."""
+    fields = FieldMatcher(matcher, places)
+    overrides = Overrides(settings.overrides, matcher, fields, own)
+    matches: list[Match] = [fields.match(place) for place in places]
+    named: list[str | None] = [None] * len(places)
+    for row, place in enumerate(places if settings.overrides or own.regions else ()):
+        if (target := overrides.target(place, matches[row])) is not None:
+            matches[row], named[row] = overrides.matches[target], own.named(target)
+        else:
+            texts = (joined(*place), place.location, *([] if matches[row].town else some_fields(place)))
+            named[row] = next(filter(None, map(own.named, texts)), None)
+    return matches, named
 
 
 def _assign(
-    texts: Sequence[str], matches: Sequence[Match], level: Level, matcher: Matcher, own: OwnRegions, km: float
+    matches: Sequence[Match], named: Sequence[str | None], level: Level, own: OwnMap, km: float
 ) -> tuple[list[str | None], pd.DataFrame]:
-    """Each string's region id, and the table of those regions."""
-    names = [matcher.match(name) for name in own.names]
-    own_map = OwnMap(own, _as_countries(names) if _only_countries(names, [1] * len(names)) else names)
-    towns = {} if level == "country" else {match.town.id: match.town for match in matches if match.town}
+    """Each place's region id, and the table of those regions."""
+    towns = {m.town.id: m.town for m in matches if m.town} if own.regions and level != "country" else {}
     if level == "metro":
         towns |= {centre: gazetteer().town(centre) for centre in {town.metro for town in towns.values()} - towns.keys()}
     centres = {town.id: town.metro if level == "metro" else town.id for town in towns.values()}
-    near = own_map.nearest(towns, centres, km)
+    outlined = own.outlining(towns)
+    of_town = own.nearest(towns, centres, km) | outlined
 
-    regions = dict(own_map.regions)
+    regions = dict(own.regions)
     ids: list[str | None] = []
-    for text, match in zip(texts, matches, strict=True):
-        town = match.town if level != "country" else None
-        found = own.named(text) or (near.get(town.id) if town else None) or own_map.covering(match.state, match.country)
-        if not found and town:
-            centre = towns[centres[town.id]]
-            if (found := centre.region_id) not in regions:
-                regions[found] = town_region(centre)
-        elif not found and level == "country" and (found := match.country) and found not in regions:
-            regions[found] = country_region(found)
+    for match, found in zip(matches, named, strict=True):
+        town = match.town.id if match.town else -1
+        found = found or of_town.get(town) or own.covering(match)
+        # What the user's boundaries leave of a metro must not bear its name.
+        if not found and (region := region_of(match, "county" if centres.get(town) in outlined else level)):
+            found = regions.setdefault(region.region_id, region).region_id
         ids.append(found)
     return ids, region_frame(regions[region_id] for region_id in sorted(set(filter(None, ids))))

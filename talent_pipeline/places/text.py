@@ -30,10 +30,12 @@ STATE_WORDS = _word_set(
     "estado autonomous special administrative federal republic sheng lan fylke ken"
 )
 COMPASS_WORDS = _word_set(
-    "north south east west central northeast northwest southeast southwest downtown midtown inner outer"
+    "north south east west central northeast northwest southeast southwest northern southern eastern western "
+    "northeastern northwestern southeastern southwestern upstate downstate downtown midtown inner outer"
 )
 LINK_WORDS = _word_set("the of de do da di del du d et y e en und och og i ve dan")
 _AROUND_AREAS = METRO_WORDS | TOWN_WORDS | STATE_WORDS | LINK_WORDS
+_AROUND_COUNTIES = _AROUND_AREAS | _word_set("parish census municipio planning regierungsbezirk citta")
 
 
 def words(text: str) -> list[str]:
@@ -66,3 +68,7 @@ def trim(name: Sequence[str], dropped: frozenset[str]) -> Sequence[str]:
 def area_key(name: Sequence[str]) -> str:
     """The key of a state without its title: "Canton of Bern", "Bern" and "Kanton Bern" are one."""
     return "".join(trim(name, _AROUND_AREAS)).rstrip("省县県府都州")
+
+
+def county_key(name: Sequence[str]) -> str:
+    return "".join(trim(name, _AROUND_COUNTIES))

@@ -2,12 +2,14 @@
 
 import json
 import re
+from collections import defaultdict
 from collections.abc import Mapping
 from importlib.resources import files
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from rapidfuzz import fuzz
 
 from talent_pipeline.places.area_names import AreaName
 from talent_pipeline.places.metros import metro_centres
@@ -74,12 +76,15 @@ def relate_to_states(towns: pd.DataFrame, areas: list[AreaName]) -> pd.DataFrame
     in_metro, in_state = towns.groupby(["state", "metro"])["population"], towns.groupby("state")["population"]
     share = in_metro.transform("sum") / in_state.transform("sum")
     share_of_towns = in_metro.transform("size") / in_state.transform("size")
-    state_keys = {(name, code) for name, code, kind in areas if kind == "state"}
-    same_name = [pair in state_keys for pair in zip(towns["key"].tolist(), towns["state"].tolist(), strict=True)]
+    state_keys = defaultdict(list)
+    for name, code, kind in areas:
+        state_keys[code] += [name] * (kind == "state")
+    large = towns.loc[share >= NAMESAKE_SHARE, ["key", "state"]]
+    same_name = [  # but for its transliteration: Nizhniy Novgorod lies in Nizhny Novgorod
+        town for town, name, state in large.itertuples() if any(fuzz.ratio(name, k) >= 90 for k in state_keys[state])
+    ]
     fills_state = (share >= WHOLE_STATE_SHARE) & (share_of_towns >= WHOLE_STATE_TOWNS)
-    return towns.assign(
-        fills_state=fills_state, namesake=fills_state | ((share >= NAMESAKE_SHARE) & np.array(same_name))
-    )
+    return towns.assign(fills_state=fills_state, namesake=fills_state | towns.index.isin(same_name))
 
 
 def label(towns: pd.DataFrame, countries: Countries, states: Mapping[str, str], areas: list[AreaName]) -> pd.DataFrame:

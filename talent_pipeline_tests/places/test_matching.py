@@ -33,7 +33,8 @@ SPELLINGS = {
     "us-ga-athens": ["Athens, Georgia"],
     "ge-tbilisi": ["Tbilisi, Georgia"],
     "gb-cambridge": ["Cambridge, UK", "Cambridge, England, Vereinigtes Königreich", "Cambridge, Cambridgeshire"],
-    "gb-london": ["London", "Greater London", "West London", "Richmond, London", "Londres, Royaume-Uni"],
+    "gb-london": ["London", "Greater London", "West London", "Richmond, London", "Ashford, Surrey, UK",
+        "Londres, Royaume-Uni"],
     "ca-on-london": ["London, ON", "London, CA"],
     "ca-qc-montreal": ["Montreal, QC, CA", "Montréal, Québec"],
     "au-wa-perth": ["Perth, WA"],
@@ -53,6 +54,11 @@ SPELLINGS = {
     "us-ok-oklahoma-city": ["Oklahoma City"],
     "sg-singapore": ["Singapore", "Singapore 048583"],
     "hk-hong-kong": ["Hong Kong SAR", "Hong Kong, China"],
+    "cn-hangzhou": ["浙江杭州", "浙江 杭州", "中国浙江省杭州市西湖区", "杭州市滨江区"],
+    "jp-fukuoka": ["福岡県福岡市中央区", "福岡市博多区"],
+    "kr-busan": ["부산광역시 해운대구"],
+    "us-ny-rochester": ["New York - Rochester", "USA.NY.Rochester", "US NY Rochester", "Hybrid in Rochester, NY"],
+    "ru-nizhniy-novgorod": ["Nizhny Novgorod, Russia"],
     "na-windhoek": ["Windhoek, NA"],
 }  # fmt: skip
 
@@ -61,13 +67,17 @@ UNRESOLVED = {
     matching.COUNTRY_ONLY: ["Germany", "USA", "Jamaica", "Lebanon", "Mexico", "Georgia", "Remote, US"],
     matching.STATE_ONLY: [
         "California", "TX", "Washington", "New York State", "New York, United States", "Quebec, Canada", "Bavaria",
-        "Oklahoma", "West Texas", "Pernambuco",
+        "Oklahoma", "Pernambuco",
+    ],
+    matching.COUNTY_ONLY: [
+        "West Texas", "Upstate New York", "Eastern Washington", "Southern Ohio", "Northern Italy", "Central IL",
+        "Aroostook County, Maine",
     ],
     matching.AMBIGUOUS: ["Cambridge", "Springfield, USA", "Toyota", "Oracle USA", "Kent"],
     matching.SEVERAL: ["Berlin / Munich", "Boston and New York", "Austin, TX | Lyon, France", "Paris, Berlin"],
     matching.UNKNOWN: [
         "Google", "Stanford Health Care", "Bostn", "Nosuchtown, New York, United States", "Seattle, Alabama",
-        "Nosuchtown, São Paulo, Brazil", "Upstate New York", "Boston " * 40,
+        "Nosuchtown, São Paulo, Brazil", "Boston " * 40,
     ],
 }  # fmt: skip
 
@@ -89,6 +99,21 @@ def test_doubtful_strings_get_no_town_and_say_why(reason):
         location: (matcher.match(location).town, matcher.match(location).reason) for location in UNRESOLVED[reason]
     }
     assert found == dict.fromkeys(UNRESOLVED[reason], (None, reason))
+
+
+@pytest.mark.parametrize(
+    ("location", "namesake"),
+    [
+        ("Santa Maria, Distrito Federal, Brazil", "br-santa-maria"),
+        ("Salvador, Rio Grande do Sul, Brazil", "br-salvador"),
+        ("Nakano, Hokkaido, Japan", "jp-tokyo"),
+        ("Newcastle, Shropshire, United Kingdom", "gb-newcastle-upon-tyne"),
+        ("New York / Rochester", "us-ny-rochester"),
+    ],
+)
+def test_a_large_namesake_outside_the_named_area_is_not_taken(location, namesake):
+    assert gazetteer().town_with_region_id(namesake)
+    assert regions_of([location]) != [namesake]
 
 
 def test_country_level_takes_whatever_tells_the_country():
@@ -133,11 +158,13 @@ def test_fuzzed_strings_never_crash():
         "us-",
         "city",
         "greater",
+        "\x1f",
+        "\x1f\x1f\x1f",
     ]
     fuzzed = {rng.choice(["", " ", ", "]).join(rng.choices(pieces, k=rng.randrange(1, 8))) for _ in range(3_000)}
     fuzzed |= {"".join(chr(rng.randrange(0xD800)) for _ in range(rng.randrange(12))) for _ in range(500)}
     locations = sorted(fuzzed)
-    for level in ("metro", "country", "as-is"):
+    for level in ("metro", "county", "as-is"):
         resolution = resolve(locations, range(len(locations)), level)
         places = resolution.places
         assert places["location"].tolist() == locations

@@ -39,8 +39,10 @@ def test_no_strings():
 @pytest.mark.parametrize(
     ("level", "expected"),
     [
-        ("metro", ["us-ca-san-francisco", "us-ca-san-francisco", ""]),
-        ("city", ["us-ca-oakland", "us-ca-san-francisco", ""]),
+        ("metro", ["us-ca-san-francisco", "us-ca-san-francisco", "fr-elsewhere"]),
+        ("city", ["us-ca-oakland", "us-ca-san-francisco", "fr-elsewhere"]),
+        ("county", ["06001", "06075", "fr-elsewhere"]),
+        ("state", ["US-CA", "US-CA", "fr-elsewhere"]),
         ("country", ["US", "US", "FR"]),
         ("as-is", ["Oakland, CA", "SF", "France"]),
     ],
@@ -74,8 +76,9 @@ def test_a_column_of_countries_needs_no_setting():
 
 
 def test_us_states_and_mixed_columns_are_not_countries():
-    assert regions_of(["CA", "GA", "IN", "TX", "NY"]) == [""] * 5
-    assert regions_of(["France", "Paris"], records=[8, 2]) == ["", "fr-paris"]
+    assert regions_of(["CA", "GA", "IN", "TX", "NY"]) == ["US-CA", "US-GA", "US-IN", "US-TX", "US-NY"]
+    assert regions_of(["New York", "Berlin"]) == ["us-ny-new-york", "de-berlin"]
+    assert regions_of(["France", "Paris"], records=[8, 2]) == ["fr-elsewhere", "fr-paris"]
 
 
 @pytest.mark.parametrize("field", ["alpha_2", "alpha_3", "name"])
@@ -110,6 +113,62 @@ def test_overrides_win():
     assert regions_of(["NYC", "x"], "as-is", overrides={"nyc": "New York", "x": ""}) == ["New York", ""]
 
 
+def test_an_override_of_a_town_holds_for_every_spelling():
+    own = {"region_id": ["south"]}
+    spellings = ["Tacoma, Washington, United States", "TACOMA WA 98402", "Tacoma", "\x1fTacoma\x1f\x1fWA\x1fUS"]
+    for key in ("Tacoma, WA", "Tacoma", "us-wa-tacoma"):
+        assert regions_of([*spellings, "Seattle"], own=own, overrides={key: "south"}) == [
+            *["south"] * 4,
+            "us-wa-seattle",
+        ]
+
+
+@pytest.mark.parametrize(
+    ("key", "target", "other"),
+    [
+        ("Birmingham", "us-al-birmingham", "Birmingham, UK"),
+        ("Birmingham", "us-al-birmingham", "Birmingham\x1f\x1f\x1f\x1fGB"),
+        ("Phoenix", "", "Phoenix, AZ"),
+        ("Acme, Waltham, MA", "Lyon", "Waltham, MA"),
+        ("Silicon Valley", "Sacramento", "San Jose, CA"),
+    ],
+)
+def test_an_override_of_a_namesake_or_a_site_leaves_the_town_alone(key, target, other):
+    assert regions_of([other], overrides={key: target}) == regions_of([other]) != [""]
+
+
+def test_an_override_may_name_a_state_a_county_or_a_country():
+    overrides = {"a": "US-WA", "b": "06075", "c": "de-elsewhere", "d": "Texas"}
+    found = regions_of([*overrides, "Lyon"], "county", overrides=overrides, records=[1, 1, 1, 1, 9])
+    assert found == ["us-wa-elsewhere", "06075", "de-elsewhere", "us-tx-elsewhere", "FR.84.69"]
+
+
+def test_a_place_known_only_by_country_or_state_is_elsewhere_in_it():
+    resolution = resolve(["Berlin", "Deutschland", "Ohio, USA", "Nosuchtown, Ohio"], [9, 1, 1, 1])
+    assert resolution.places[["region_id", "country", "state", "vague"]].fillna("").values.tolist() == [
+        ["de-berlin", "DE", "DE.16", ""],
+        ["de-elsewhere", "DE", "", "country"],
+        ["us-oh-elsewhere", "US", "US.OH", "state"],
+        ["", "US", "US.OH", ""],
+    ]
+    assert resolution.regions["name"].tolist() == ["Berlin, Germany", "elsewhere in Germany", "elsewhere in Ohio"]
+    doubtful = ["Georgia", "Washington", "IT", "NA", "Western Ohio", "Lebanon, Connecticut", "Texas, Bavaria"]
+    assert regions_of([*doubtful, "Lyon"], records=[1] * 7 + [99]) == [*[""] * 7, "fr-lyon"]
+
+
+def test_counties_are_second_level_divisions_worldwide():
+    locations = ["Kunshan, Jiangsu", "Suzhou, Jiangsu", "Brooklyn, NY", "Aroostook County, ME", "Berlin", "Ponce, PR"]
+    assert regions_of(locations, "county") == ["CN.04.3205", "CN.04.3205", "36047", "23003", "DE-BE", "72113"]
+
+
+def test_a_metro_keeps_its_id_under_the_name_it_is_known_by():
+    regions = resolve(["Guadalajara, Jalisco", "Viña del Mar"], [1, 1]).regions
+    assert regions[["region_id", "name"]].values.tolist() == [
+        ["cl-vina-del-mar", "Valparaíso, Chile"],
+        ["mx-zapopan", "Guadalajara, Mexico"],
+    ]
+
+
 def test_an_override_to_no_region_is_an_error():
     with pytest.raises(InputError, match=r"'HQ' to 'Bostn'.*us-ma-boston"):
         regions_of(["HQ"], overrides={"HQ": "Bostn"})
@@ -135,3 +194,15 @@ def test_own_regions_without_coordinates_are_found_by_name():
     own = {"region_id": ["1", "2", "3"], "name": ["Texas", "Germany", "Munich"]}
     locations = ["El Paso, TX", "TX", "Hamburg", "Deutschland", "Dachau, Bayern", "Tulsa, OK"]
     assert regions_of(locations, own=own) == ["1", "1", "2", "2", "3", "us-ok-tulsa"]
+
+
+def test_in_a_list_of_states_every_name_is_a_state():
+    own = {"region_id": ["1", "2", "3", "4"], "name": ["Washington", "New York", "Georgia", "Ohio"]}
+    locations = ["Spokane, WA", "Albany, NY", "Savannah, GA", "Hoboken, NJ", "Tbilisi"]
+    assert regions_of(locations, "city", own) == ["1", "2", "3", "us-nj-hoboken", "ge-tbilisi"]
+
+
+def test_every_town_in_a_regions_name_draws_its_neighbours():
+    own = {"region_id": ["p", "s"], "name": ["Portland-Vancouver-Hillsboro, OR-WA", "Salem-Keizer, OR"]}
+    own = {"region_id": [*own["region_id"], "l"], "name": [*own["name"], "Longview, WA"]}
+    assert regions_of(["Vancouver, WA", "Forest Grove, OR", "Keizer, OR", "Kelso, WA"], own=own) == ["p", "p", "s", "l"]

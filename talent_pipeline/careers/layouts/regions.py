@@ -1,43 +1,100 @@
-"""The user's own list of regions."""
+"""The user's own regions: a list of them, a list of their counties, or their boundaries."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+import pandas as pd
+
+from talent_pipeline.careers.layouts.geojson import is_geojson, read_boundaries
 from talent_pipeline.errors import InputError
+from talent_pipeline.places.county_lists import find_counties, locate_regions
 from talent_pipeline.reading.frames import Rows, read_frame
+from talent_pipeline.reading.names import names
 from talent_pipeline.reading.settings import InputSettings
 from talent_pipeline.reading.values import clean_ids, is_missing
 
 NAMES = {
-    "region_id": ("region_code", "id", "code", "geoid", "fips", "iso3", "region"),
-    "name": ("region_name", "label", "region"),
-    "country": ("country_code",),
-    "latitude": ("lat", "intptlat"),
-    "longitude": ("lon", "lng", "long", "intptlong"),
+    "region_id": (
+        *("region_code", "cbsa_code", "cbsa", "cbsafp", "nuts_id", "urau_code", "fua_code"),
+        *("id", "code", "geoid", "fips", "iso3", "region"),
+    ),
+    "name": (
+        "region_name",
+        "cbsa_title",
+        "cbsa_name",
+        "name_latn",
+        "nuts_name",
+        "urau_name",
+        "fua_name",
+        "label",
+        "region",
+    ),
+    "country": ("country_code", "cntr_code"),
+    **names("latitude", "longitude"),
+    "county": ("county_name", "County/County Equivalent", "prefecture"),
+    "county_code": ("county_fips", "fips_county_code", "fips_county", "countyfp", "county_id", "fips"),
+    "state": ("state_name", "province"),
+    "state_code": ("fips_state_code", "state_fips", "fips_state", "statefp"),
 }
+REGION = ["region_id", "name", "country", "latitude", "longitude"]
 
 
 def read_regions(paths: Sequence[Path], settings: InputSettings) -> Rows:
-    """One row per region: region_id, name (else the id), country, latitude and longitude (both or neither)."""
+    """Rows of region_id, name (else the id), country, latitude and longitude (both or neither).
+
+    With `county` (the gazetteer's code) or `boundary` (GeoJSON), a region has a row for each of its pieces.
+    """
+    if outlines := [path for path in paths if is_geojson(path)]:
+        if len(outlines) < len(paths):
+            raise InputError("raw/regions holds both GeoJSON and other files. Keep one kind: move the others out.")
+        return read_boundaries(outlines, NAMES, settings)
     rows = read_frame(paths, settings, NAMES, required=("region_id",))
-    rows = replace(rows, frame=rows.frame.reindex(columns=[*NAMES, "file", "line"]).astype(dict.fromkeys(NAMES, "str")))
-    text = rows.frame.assign(region_id=clean_ids(rows.frame["region_id"], countries=True))
-    latitude, longitude = rows.numbers("latitude"), rows.numbers("longitude")
-    placed = (latitude.abs() <= 90) & (longitude.abs() <= 180)
-    frame = text.assign(
-        name=text["name"].fillna(text["region_id"]), latitude=latitude.where(placed), longitude=longitude.where(placed)
+    own_column = any(
+        found.get(c, found["region_id"]) != found["region_id"]
+        for _, found in rows.readings
+        for c in ("county", "county_code")
     )
+    lists_counties = own_column and "latitude" not in rows.frame
+    frame = rows.frame.reindex(columns=[*NAMES, "file", "line"]).astype(dict.fromkeys(NAMES, "str"))
+    ids = clean_ids(frame["region_id"], countries=True)
+    rows = replace(rows, frame=frame.assign(region_id=ids, name=frame["name"].fillna(ids)))
+    return _counties(rows) if lists_counties else _points(rows)
+
+
+def _points(rows: Rows) -> Rows:
+    text, latitude, longitude = rows.frame, rows.numbers("latitude"), rows.numbers("longitude")
+    placed = (latitude.abs() <= 90) & (longitude.abs() <= 180)
+    frame = text[[*REGION, "file", "line"]].assign(latitude=latitude.where(placed), longitude=longitude.where(placed))
     rows = replace(rows, frame=frame).reject(text["region_id"].isna(), "no region_id")
     rows = rows.reject(
         ~placed & ~is_missing(text["latitude"]) & ~is_missing(text["longitude"]),
         "the coordinates are not degrees within ±90 (latitude) and ±180 (longitude)",
     )
-    rows = rows.reject(rows.frame.duplicated(list(NAMES)), "repeats an earlier row", malformed=False)
-    if len(again := rows.frame[rows.frame.duplicated("region_id")]):
-        first = again.iloc[0]
+    return _each_once(rows, REGION, "region_id", "region {region_id} is listed twice, with different values")
+
+
+def _counties(rows: Rows) -> Rows:
+    """A list of all counties leaves the region of rural ones empty, and the Census Bureau's ends in notes."""
+    blank = rows.frame["region_id"].isna() | rows.frame[["county", "county_code"]].isna().all(axis="columns")
+    rows = rows.reject(blank, "no region or no county", malformed=False)
+    county = find_counties(rows.frame)
+    if county.isna().mean() > 0.5:
         raise InputError(
-            f"{first['file']}, line {first['line']}: region {first['region_id']} is listed twice, with different "
-            "values. Remove one of the rows."
+            f"{rows.frame['file'].iloc[0]} lists counties by region, but most are not in the gazetteer. Give each "
+            "county's five-digit FIPS code in a column `county_code`, or its name in `county` beside a `state`."
         )
+    rows = replace(rows, frame=rows.frame.assign(county=county))
+    rows = rows.reject(
+        county.isna(), "the county is not in the gazetteer, so its towns join no region", malformed=False
+    )
+    rows = _each_once(rows, ["region_id", "county"], "county", "its county is in another region too")
+    return replace(rows, frame=locate_regions(rows.frame)[[*REGION, "county", "file", "line"]])
+
+
+def _each_once(rows: Rows, values: list[str], key: str, fault: str) -> Rows:
+    rows = rows.reject(rows.frame.duplicated(values), "repeats an earlier row", malformed=False)
+    again: pd.DataFrame = rows.frame[rows.frame.duplicated(key)]
+    if len(again):
+        raise InputError(("{file}, line {line}: " + fault + ". Remove one of the rows.").format(**again.iloc[0]))
     return rows
