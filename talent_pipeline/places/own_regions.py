@@ -54,7 +54,7 @@ class OwnMap:
         self._counties = own.counties
         self._covering = dict(own.counties)
         self._named_towns: dict[int, str] = {}
-        self._points: list[tuple[str, float, float]] = []
+        self._points: list[tuple[str, float | None, float | None]] = []
         outlined = {*own.counties.values(), *own.boundaries["region_id"]}
         names = [Match() if i in outlined else matcher.match(name) for i, name in zip(own.ids, own.names, strict=True)]
         _, names = of_one_kind(names, [1] * len(names))

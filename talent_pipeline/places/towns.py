@@ -76,7 +76,7 @@ def relate_to_states(towns: pd.DataFrame, areas: list[AreaName]) -> pd.DataFrame
     in_metro, in_state = towns.groupby(["state", "metro"])["population"], towns.groupby("state")["population"]
     share = in_metro.transform("sum") / in_state.transform("sum")
     share_of_towns = in_metro.transform("size") / in_state.transform("size")
-    state_keys = defaultdict(list)
+    state_keys: defaultdict[str, list[str]] = defaultdict(list)
     for name, code, kind in areas:
         state_keys[code] += [name] * (kind == "state")
     large = towns.loc[share >= NAMESAKE_SHARE, ["key", "state"]]
