@@ -1,6 +1,5 @@
 """The `forecast` group: one asset for each model, and `forecast`, which chooses among them."""
 
-import logging
 from collections.abc import Callable
 from typing import Any
 
@@ -8,17 +7,15 @@ import dagster as dg
 
 from talent_pipeline.assets.resources import Events, LakeResource
 from talent_pipeline.assets.specs import declare
-from talent_pipeline.flows.tables import FLOWS, REGIONS, YEARS
+from talent_pipeline.flows.tables import FLOWS, REGIONS, SEGMENT_FLOWS, YEARS
 from talent_pipeline.forecast import tables
 from talent_pipeline.forecast.panel import Panel, read_panel
+from talent_pipeline.forecast.settings import MODELS
 from talent_pipeline.lake.output import Output
 from talent_pipeline.lake.store import Lake
 from talent_pipeline.lake.table import Table
 from talent_pipeline.patterns.tables import REGION_YEARS
 
-log = logging.getLogger(__name__)
-
-MODELS = ("naive", "pooled", "cnn_rnn")
 BASELINES = {"lasso": "lasso", "svr": "svr", "autoencoders": "autoencoder"}  # name in the scores: asset
 COMPARED = {"naive": "naive", "pooled": "pooled", **BASELINES}
 
@@ -30,11 +27,7 @@ def on_flows(*outputs: Table | str, deps: tuple[Table | str, ...] = (), study: b
 def on_panel(work: Callable[[Panel, Lake], Output], patterns: bool = False) -> Callable[[Lake], Output]:
     def build(lake: Lake) -> Output:
         panel = read_panel(lake, patterns)
-        if len(panel.years) >= 2:
-            return work(panel, lake)
-        reason = f"A forecast needs 2 complete years with moves between regions, and the flows have {len(panel.years)}."
-        log.warning("%s The forecast tables are empty.", reason)
-        return Output({}, metadata={"no forecast": reason})
+        return work(panel, lake) if len(panel.years) >= 2 else Output({})
 
     return build
 
@@ -44,10 +37,12 @@ def model_asset(name: str, description: str, patterns: bool = False) -> dg.Asset
     key, study = f"{BASELINES.get(name, name)}_model", name in BASELINES
 
     def train(panel: Panel, lake: Lake) -> Output:
-        from talent_pipeline.forecast.results import train_model
-        from talent_pipeline.forecast.studies import tune_model
+        if study:
+            from talent_pipeline.forecast.studies import tune_model as work
+        else:
+            from talent_pipeline.forecast.results import train_model as work
 
-        return (tune_model if study else train_model)(name, panel, lake.settings.forecast, lake.settings.seed)
+        return work(name, panel, lake.settings.forecast, lake.settings.seed)
 
     @dg.multi_asset(name=key, description=description, **on_flows(key, deps=(REGION_YEARS,) * patterns, study=study))
     def model(context: dg.AssetExecutionContext, lake: LakeResource) -> Events:
@@ -64,16 +59,19 @@ svr_model = model_asset("svr", "The flow paper's support vector regression, one 
 autoencoder_model = model_asset("autoencoders", "The flow paper's stacked autoencoders.")
 
 
-@dg.multi_asset(**on_flows(*tables.PUBLISHED_TABLES, "forecast_model", deps=tuple(f"{m}_model" for m in MODELS)))
+@dg.multi_asset(
+    **on_flows(*tables.PUBLISHED_TABLES, "forecast_model", deps=(SEGMENT_FLOWS, *(f"{m}_model" for m in MODELS)))
+)
 def forecast(context: dg.AssetExecutionContext, lake: LakeResource) -> Events:
-    """Flows of the coming years with 80% intervals, by the model that did best on earlier years."""
+    """Estimates of the provisional years and forecasts of the next, with 80% intervals, by the best model so far."""
 
-    def build(panel: Panel, lake: Lake) -> Output:
+    def build(lake: Lake) -> Output:
         from talent_pipeline.forecast.results import publish
 
-        return publish(panel, {name: lake.read_model(name) for name in MODELS}, lake.settings.forecast)
+        files, settings = {name: lake.read_model(name) for name in MODELS}, lake.settings
+        return publish(read_panel(lake), files, settings.forecast, settings.seed, lake.read(SEGMENT_FLOWS))
 
-    yield from lake.materialize(context, on_panel(build))
+    yield from lake.materialize(context, build)
 
 
 @dg.multi_asset(

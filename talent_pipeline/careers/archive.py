@@ -9,7 +9,8 @@ import pandas as pd
 
 from talent_pipeline.careers.inputs import lake_flows, own_regions
 from talent_pipeline.flows.history import dump_flows, record_dump
-from talent_pipeline.flows.tables import CAREER_DUMP, DUMP_FLOWS, FLOWS
+from talent_pipeline.flows.tables import CAREER_DUMP, DUMP_FLOWS, FLOWS, YEARS
+from talent_pipeline.flows.years import announce, judge_years
 from talent_pipeline.lake.dumps import Dump, read_dumps
 from talent_pipeline.lake.output import Output
 from talent_pipeline.lake.stamp import read_stamp
@@ -39,7 +40,11 @@ def archived(lake: Lake, output: Output) -> Output:
         dump = record_dump(Dump(0, basis(lake, deliveries[label], read), marks, flows, recipe, dates, label), dumps)
         dumps = [other for other in dumps if (other.number, other.basis) != (dump.number, dump.basis)] + [dump]
         files |= dump.file()
-    return replace(output, tables={**output.tables, DUMP_FLOWS: dump_flows(dumps[-1], dumps[:-1])}, history=files)
+    history = dump_flows(dumps[-1], dumps[:-1])
+    totals = cast(pd.DataFrame, output.tables[YEARS]).rename(columns={"moves": "flow"})
+    years = judge_years(totals, lake.settings.flows, output.metadata.get("as_of"), history)  # now with earlier dumps
+    announce(years)
+    return replace(output, tables={**output.tables, YEARS: years, DUMP_FLOWS: history}, history=files)
 
 
 def count_older(lake: Lake, label: str) -> Output:

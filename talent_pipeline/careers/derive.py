@@ -56,7 +56,6 @@ def derive_moves(engine: Engine, loaded: Loaded, settings: Settings, folder: Pat
     coded = [name for name in tables.TITLE_SEGMENTS if coding.titles.table[name].notna().any()]
     dump = {
         "as_of": str(coding.date),
-        "unfinished_from": coding.date.unfinished_from,
         "region_level": coding.resolution.level,
         "segments": segments,
         "title_segments": coded if settings.flows.title_segments else [],

@@ -78,4 +78,6 @@ def year_totals(flows: pd.DataFrame, turnover: pd.DataFrame, settings: Settings,
     hires = turnover.loc[turnover["hires"] > 0, ["year", "hires"]].rename(columns={"hires": "flow"})
     years = judged_years(hires, settings.flows, dump)
     moves = years["year"].map(flows.groupby("year")["flow"].sum()).fillna(0)
+    for column in ("estimated_moves", "estimated_lower", "estimated_upper"):
+        years[column] *= moves / years["moves"]
     return years.assign(moves=moves.where(years["status"] != "missing"))[tables.EMPLOYER_YEAR_TOTALS.names]

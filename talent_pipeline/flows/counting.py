@@ -104,7 +104,7 @@ def refuse_unplaced(places: pd.DataFrame) -> None:
 
 def judged_years(flows: pd.DataFrame, settings: FlowsSettings, dump: Mapping[str, Any]) -> pd.DataFrame:
     """`dump` is the row of `career_dump`."""
-    return judge_years(flows, settings, dump["unfinished_from"])
+    return judge_years(flows, settings, dump["as_of"])
 
 
 def save_segments(connection: duckdb.DuckDBPyConnection, dump: Mapping[str, Any], folder: Path) -> Stored:

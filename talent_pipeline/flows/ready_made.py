@@ -28,8 +28,8 @@ def ready_made_flows(rows: Rows, settings: FlowsSettings, own_regions: pd.DataFr
     flows = counts.groupby(CELL, as_index=False, sort=False)["flow"].sum()
     if repeats := len(counts) > len(flows) and counts.duplicated(PERIOD_CELL).sum():
         log.warning("%s rows repeat a year, origin and destination. Their flows are added up.", f"{repeats:,}")
-    unfinished = counts["year"][counts["unfinished"]]
-    years = judge_years(flows, settings, int(unfinished.iloc[0]) if len(unfinished) else None)
+    as_of = last_month(counts)
+    years = judge_years(flows, settings, as_of)
     flows = flows[flows["flow"] > 0]
     people = np.floor(flows["flow"]).astype(np.int64)  # downwards, so that 4.6 is hidden where 5 would show
     places = written.rename_axis("location").reset_index(name="records").reindex(columns=PLACES.names)
@@ -45,8 +45,16 @@ def ready_made_flows(rows: Rows, settings: FlowsSettings, own_regions: pd.DataFr
         },
         rejects=rows.rejects,
         accounting={outcome: count for outcome, count in accounting.items() if count},
-        metadata={"regions": len(written)},
+        metadata={"regions": len(written)} | ({"as_of": as_of} if as_of else {}),
     )
+
+
+def last_month(counts: pd.DataFrame) -> str | None:
+    """Where a table by month or quarter stops, if that is inside a year."""
+    if not counts["unfinished"].any():
+        return None
+    periods = counts.groupby("year")["period"].nunique()
+    return f"{periods.index[-1]}-{np.clip(12 * periods.iloc[-1] // periods.max(), 1, 11):02}"
 
 
 def refuse_overlapping_files(counts: pd.DataFrame) -> None:

@@ -37,7 +37,7 @@ class FlowsSettings(Section):
         None, ge=1000, le=2999, description="Later years are provisional. Default: worked out from the data."
     )
     provisional_below: float = Field(
-        0.75, ge=0, le=1, description="Last years under this share of the best of the three before are provisional."
+        0.97, ge=0, le=1, description="A lagging year is provisional only if it is less complete than this."
     )
     min_stay_months: int = Field(6, ge=1, le=120, description="A finished stay shorter than this is not a move.")
     returns: bool = Field(True, description="Whether the end of a job nested in a longer one is a move back.")

@@ -6,13 +6,17 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from talent_pipeline.flows.completeness import Trend, before_lag, chain_ladder, without_trickle
 from talent_pipeline.flows.settings import FlowsSettings
+from talent_pipeline.flows.tables import YEARS
 
 log = logging.getLogger(__name__)
 
 STRAY_SHARE = 0.05  # of the dates that the three years before lead one to expect
 STRAY_GAP_YEARS = 25
 MOST_STRAYS = 0.1  # of all dates, unless the gap alone gives them away
+QUIET_SHARE = 0.15  # of the same two months in earlier years
+Z_80 = 1.2816  # standard deviations to either end of an 80% interval
 
 
 @dataclass(frozen=True)
@@ -27,11 +31,6 @@ class DumpDate:
 
     def __str__(self) -> str:
         return month_name(self.as_of)
-
-    @property
-    def unfinished_from(self) -> int:
-        """The first year that the dump does not cover to its end."""
-        return (self.as_of + 1) // 12
 
 
 def month_name(month: int) -> str:
@@ -60,7 +59,11 @@ def latest(dates: pd.DataFrame) -> int:
         monthly = np.median([between(last - back - 11, last - back) for back in (0, 12, 24)]) / 12
         thin = between(month, month + 11) < STRAY_SHARE * monthly * (month - last)
         far = month - last >= 12 * STRAY_GAP_YEARS
-        if (thin and remaining <= MOST_STRAYS * later[0]) or (far and remaining <= later[0] / 3):
+        # Accepted offers: the next two months are all but empty, and the dates after them are few.
+        usual = np.median([between(last - back + 1, last - back + 2) for back in (12, 24, 36)])
+        quiet = usual >= 8 and between(last + 1, last + 2) < min(QUIET_SHARE * usual, remaining)
+        stray = thin or (quiet and remaining < 4 * monthly)
+        if (stray and remaining <= MOST_STRAYS * later[0]) or (far and remaining <= later[0] / 3):
             break
         last = month
     last_year = dates[dates["month"].between(last - last % 12, last)]
@@ -69,32 +72,57 @@ def latest(dates: pd.DataFrame) -> int:
     return last - last % 12 + 11 if bare else last
 
 
-def judge_years(flows: pd.DataFrame, settings: FlowsSettings, unfinished_from: int | None = None) -> pd.DataFrame:
-    """The rows of the `years` table."""
-    moves = flows.groupby("year")["flow"].sum()
+def judge_years(
+    flows: pd.DataFrame, settings: FlowsSettings, as_of: str | None = None, dumps: pd.DataFrame | None = None
+) -> pd.DataFrame:
+    """The rows of `years`, from flows by `year`. `as_of` is the dump's month, and `dumps` the rows of `dump_flows`."""
+    moves = flows.groupby("year")["flow"].sum(min_count=1).dropna().astype(float)
     if moves.empty:
-        return pd.DataFrame(columns=["year", "moves", "status"])
-    moves = moves.reindex(range(moves.index.min(), moves.index.max() + 1))
+        return pd.DataFrame(columns=YEARS.names)
+    months = int(as_of[:4]) * 12 + int(as_of[5:7]) if as_of else np.inf
+    covered = np.clip(months / 12 - moves.index.to_series(), 0, 1)
+    reported = without_trickle(moves)
+    ladder = chain_ladder(reported, earlier_totals(dumps))
+    whole = reported[covered == 1]
     if settings.last_complete_year is not None:
-        first = settings.last_complete_year + 1
+        complete = moves.loc[: settings.last_complete_year]
+    elif settings.provisional_below == 0:
+        complete = moves[covered == 1]
+    elif ladder is not None:
+        complete = whole.drop(ladder.index[ladder["completeness"] < settings.provisional_below], errors="ignore")
     else:
-        first = first_provisional(moves, settings.provisional_below, unfinished_from or moves.index[-1] + 1)
-    status = np.select([moves.isna(), moves.index >= first], ["missing", "provisional"], "complete")
-    years = pd.DataFrame({"year": moves.index, "moves": moves.to_numpy(), "status": status})
-    announce(years, overridden=settings.last_complete_year is not None)
-    return years
+        complete = before_lag(whole, settings.provisional_below)
+
+    years = pd.DataFrame(
+        {"moves": moves, "status": "complete", "estimated_moves": moves, "error": 0.0, "evidence": None}
+    )
+    known = complete.copy()
+    for year in moves.index.difference(complete.index):
+        if ladder is not None and year in ladder.index and covered[year] == 1:
+            known[year] = estimate = moves[year] / ladder["completeness"][year]
+            error, evidence = ladder["error"][year], "earlier dumps"
+        else:
+            trend = Trend.of(known) if len(known) else Trend.of(moves.head(1) / max(covered.iloc[0], 1 / 12))
+            estimate = max(trend.expected(year), moves[year] + (1 - covered[year]) * trend.expected(year))
+            error, evidence = trend.error(year), "trend" if covered[year] == 1 else "dump date"
+        years.loc[year, ["status", "estimated_moves", "error", "evidence"]] = "provisional", estimate, error, evidence
+    reach = np.exp(Z_80 * years.pop("error"))
+    years["completeness"] = (moves / years["estimated_moves"]).fillna(1)
+    years["estimated_lower"] = np.maximum(moves, years["estimated_moves"] / reach)
+    years["estimated_upper"] = years["estimated_moves"] * reach
+    years = years.reindex(pd.RangeIndex(moves.index[0], moves.index[-1] + 1, name="year"))
+    return years.fillna({"status": "missing"}).reset_index()[YEARS.names]
 
 
-def first_provisional(moves: pd.Series, share: float, unfinished_from: int) -> int:
-    """Where the longest run of last years starts that all fall under `share` of the best of the three before it."""
-    whole = moves.loc[: unfinished_from - 1].dropna()
-    for year in whole.index[1:]:
-        if whole.loc[year:].max() < share * moves.loc[year - 3 : year - 1].max():
-            return int(year)
-    return unfinished_from
+def earlier_totals(dumps: pd.DataFrame | None) -> list[pd.Series]:
+    """Oldest first. Release 0.1 kept regions' totals only, which leave out too much."""
+    if dumps is None:
+        return []
+    counted = dumps[~dumps["is_latest"].astype(bool)].dropna(subset=["origin", "destination"])
+    return [dump.groupby("year")["flow"].sum() for _, dump in counted.groupby("dump_order")]
 
 
-def announce(years: pd.DataFrame, overridden: bool) -> None:
+def announce(years: pd.DataFrame) -> None:
     def listed(status: str) -> str:
         found = years.loc[years["status"] == status, "year"]
         runs = found.groupby(found - np.arange(len(found))).agg(["min", "max"]).to_numpy().tolist()
@@ -104,12 +132,12 @@ def announce(years: pd.DataFrame, overridden: bool) -> None:
         )
 
     if provisional := listed("provisional"):
-        cause = "after `last_complete_year`" if overridden else "cut short or under-reported"
+        evidence = years.loc[years["status"] == "provisional", "evidence"].unique()
         log.warning(
-            "Provisional years (%s): %s. They are left out of training, scores and rankings. "
-            "To change that, set `last_complete_year` under [flows] in pipeline.toml.",
-            cause,
+            "Provisional years: %s. Their full counts are estimated from the %s, and they are left out of training, "
+            "scores and rankings. To change that, set `last_complete_year` under [flows] in pipeline.toml.",
             provisional,
+            " and the ".join(evidence),
         )
     if missing := listed("missing"):
         log.warning("Years without data: %s. They count as missing, not as zero.", missing)

@@ -6,12 +6,19 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from talent_pipeline.errors import CannotRun
+from talent_pipeline.flows.completeness import TRICKLE
+from talent_pipeline.forecast.hierarchy import total
 from talent_pipeline.forecast.models import Forecaster
-from talent_pipeline.forecast.panel import Panel
+from talent_pipeline.forecast.models.naive import Naive, ThreeYearMean, Zero
+from talent_pipeline.forecast.nowcast import nowcast, thinned
+from talent_pipeline.forecast.panel import Panel, Provisional
 from talent_pipeline.forecast.scores import score
 from talent_pipeline.forecast.settings import MAX_DEFAULT_TEST_YEARS, ForecastSettings
 from talent_pipeline.modelling.selection import choose
+from talent_pipeline.modelling.threads import threads_for
 from talent_pipeline.modelling.trials import OK, attempt
+
+CRITERIA = ("rmse", "inflow_rmse", "outflow_rmse", "deviance")
 
 
 @dataclass(frozen=True)
@@ -27,7 +34,8 @@ class Plan:
     def of(cls, panel: Panel, settings: ForecastSettings) -> "Plan":
         count = settings.test_years or int(np.clip(round(len(panel.years) / 5), 1, MAX_DEFAULT_TEST_YEARS))
         possible, earlier = panel.years[1:], settings.validation_years
-        future = tuple(panel.years[-1] + ahead for ahead in range(1, settings.horizon + 1))
+        end = max(panel.years[-1] + settings.horizon, max(panel.provisional, default=0) + min(settings.horizon, 2))
+        future = tuple(range(panel.years[-1] + 1, end + 1))
         return cls(possible[-count:], possible[-count - earlier :], future, earlier)
 
     def before(self, year: int) -> list[int]:
@@ -37,11 +45,16 @@ class Plan:
 
 @dataclass
 class Backtest:
-    """One model's forecasts, by the first year that each covers: (years ahead, pairs of the whole panel)."""
+    """One model's forecasts, by the first year that each covers: (years ahead, columns of the whole panel).
+
+    In the nowcast's backtest, a share `completeness` of each year was `seen` as well.
+    """
 
     forecasts: dict[int, np.ndarray] = field(default_factory=dict)
     scores: dict[int, dict[str, float]] = field(default_factory=dict)
     failures: dict[int, str] = field(default_factory=dict)
+    completeness: float = 0
+    seen: dict[int, Provisional] = field(default_factory=dict)
 
     def add(self, panel: Panel, year: int, forecast: np.ndarray) -> None:
         self.forecasts[year] = forecast
@@ -51,7 +64,8 @@ class Backtest:
     def run(self, model: Forecaster, panel: Panel, years: Sequence[int]) -> bool:
         """Fits `model` on the years before `years`, and keeps its forecast of them or why it has none."""
         past = panel.until(years[0] - 1)
-        trial = attempt(model.name, lambda: finite(model.fit(past).predict(past, years)))
+        with threads_for(past.flows.size):
+            trial = attempt(model.name, lambda: finite(model.fit(past).predict(past, years)))
         if trial.result is None:
             self.failures[years[0]] = trial.status
         else:
@@ -61,18 +75,18 @@ class Backtest:
     def row(self, year: int) -> dict[str, object]:
         return {"year": year, **self.scores.get(year, {}), "status": self.failures.get(year, OK)}
 
-    def ratios(self, naive: "Backtest", years: Iterable[int]) -> dict[str, float]:
-        """RMSE and MAE as ratios to the naive forecast's, over those of `years` that were scored."""
+    def ratios(self, other: "Backtest", years: Iterable[int], errors: Sequence[str] = CRITERIA) -> dict[str, float]:
+        """Errors as ratios to those of `other`, over those of `years` that were scored."""
         scored = [year for year in years if year in self.scores]
 
-        def total(backtest: Backtest, error: str) -> float:
+        def added(backtest: Backtest, error: str) -> float:
             return sum(backtest.scores[year][error] for year in scored) + 1e-12
 
-        return {error: float(total(self, error) / total(naive, error)) for error in ("rmse", "mae") if scored}
+        return {error: float(added(self, error) / added(other, error)) for error in errors if scored}
 
-    def loss(self, naive: "Backtest", years: Iterable[int]) -> float:
+    def loss(self, naive: "Backtest", years: Iterable[int], errors: Sequence[str] = CRITERIA) -> float:
         """The mean of the ratios, or NaN."""
-        return float(np.mean(list(self.ratios(naive, years).values()) or np.nan))
+        return float(np.mean(list(self.ratios(naive, years, errors).values()) or np.nan))
 
 
 def finite(forecast: np.ndarray) -> np.ndarray:
@@ -90,7 +104,31 @@ def backtest(model: Forecaster, panel: Panel, years: Iterable[int], horizon: int
     return result
 
 
-def best(backtests: Mapping[str, Backtest], naive: Backtest, plan: Plan, year: int) -> str:
+def baselines(panel: Panel, years: Sequence[int]) -> dict[str, Backtest]:
+    return {model.name: backtest(model, panel, years) for model in (Naive(), ThreeYearMean(), Zero())}
+
+
+def nowcast_backtest(tested: Backtest, panel: Panel, plan: Plan, seed: int) -> Backtest:
+    """Each year, thinned to be as incomplete as the newest provisional one, and estimated from that and `tested`."""
+    shares = [year.completeness for year in panel.provisional.values() if year.completeness > TRICKLE]
+    result = Backtest(completeness=round(min(*shares[-1:] or [0.5], 0.9), 1))
+    for year in sorted(set(plan.years) & set(tested.forecasts)):
+        forecast, seen = tested.forecasts[year][0], thinned(panel, year, result.completeness, seed)
+        result.seen[year] = seen
+        result.add(panel, year, nowcast(panel.before(year), forecast * seen.total / total(panel, forecast), seen)[None])
+    return result
+
+
+def summary(tested: Backtest, panel: Panel, plan: Plan) -> dict[str, object]:
+    """For Dagster's UI. Errors are rounded ratios, since exact ones are equations in the hidden counts."""
+    ratios = [tested.ratios(baseline, plan.test) for baseline in baselines(panel, plan.test).values()]
+    about = {"test years": f"{plan.test[0]} to {plan.test[-1]}", "status": tested.row(plan.future[0])["status"]}
+    return about | {f"{error} / best baseline": round(max(each[error] for each in ratios), 2) for error in ratios[0]}
+
+
+def best(
+    backtests: Mapping[str, Backtest], naive: Backtest, plan: Plan, year: int, errors: Sequence[str] = CRITERIA
+) -> str:
     """The one that did best before `year`, among those that can forecast it. Without evidence, the first."""
     able = [name for name, each in backtests.items() if year not in each.failures] or list(backtests)
-    return choose({name: backtests[name].loss(naive, plan.before(year)) for name in able})
+    return choose({name: backtests[name].loss(naive, plan.before(year), errors) for name in able})

@@ -3,34 +3,25 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from scipy.special import gammaincinv
 
+from talent_pipeline.flows.years import Z_80
 from talent_pipeline.forecast.backtest import Backtest, Plan
-from talent_pipeline.forecast.panel import Panel
+from talent_pipeline.forecast.hierarchy import measures, total, usual_error
+from talent_pipeline.forecast.nowcast import credibility
+from talent_pipeline.forecast.panel import Panel, Provisional
 from talent_pipeline.forecast.scores import score
 
 LEVELS = np.array([0.1, 0.5, 0.9])
-MEASURES = ("inflow", "outflow", "net_flow")
 GROUP = 80  # the fewest errors behind one set of quantiles
-RELATIVE_ERROR = 0.1
 UNTESTED_RELATIVE_ERROR = 0.2
 COVERAGE_FLOOR = 5
 
 
-def measures(panel: Panel, flows: np.ndarray) -> dict[str, tuple[np.ndarray, np.ndarray]]:
-    """For pairs and for each region measure: its value, and the size that its error grows with."""
-    inflow, outflow = panel.inflow(flows), panel.outflow(flows)
-    return {
-        "pair": (flows, flows),
-        "inflow": (inflow, inflow),
-        "outflow": (outflow, outflow),
-        "net_flow": (inflow - outflow, inflow + outflow),
-    }
-
-
-def usual_error(size: np.ndarray, unit: float, relative: float = RELATIVE_ERROR) -> np.ndarray:
-    """Counting noise, plus an error in proportion to size."""
-    return np.sqrt(unit * size + (relative * size) ** 2)
+def unresolved(size: np.ndarray, unit: float, completeness: float) -> np.ndarray:
+    """The share of a forecast's error that is left in the nowcast."""
+    return np.sqrt(1 - credibility(size, unit, completeness))
 
 
 @dataclass(frozen=True)
@@ -41,50 +32,58 @@ class Intervals:
 
     @classmethod
     def before(cls, panel: Panel, plan: Plan, tested: Backtest, year: int, steps: int) -> "Intervals":
-        """From the errors before `year` at `steps` years ahead, or else at the longest horizon that has any."""
-        rows = [panel.years.index(earlier) for earlier in plan.before(year)]
-        for ahead in range(steps, 0, -1):
-            made = {row: tested.forecasts.get(panel.years[row - ahead + 1]) for row in rows if row >= ahead}
-            if past := [(means[ahead - 1], panel.flows[row]) for row, means in made.items() if means is not None]:
-                break
-        return cls.learn(panel, panel.until(year - 1, 1).unit, past, np.sqrt(steps / ahead))
-
-    @classmethod
-    def learn(cls, panel: Panel, unit: float, past: list[tuple[np.ndarray, np.ndarray]], stretch: float) -> "Intervals":
-        """From earlier (forecast, actual) years. `stretch` widens errors that were made at a shorter horizon.
+        """From the errors before `year` at `steps` years ahead, or else, widened, at the longest horizon with any.
 
         A few years in which the total ran above its forecast say little about the next. So each year counts
         twice: as it was, and with the total's error reversed. Net flows' errors count with both signs.
         """
-        samples: dict[str, list[np.ndarray]] = {name: [np.empty((3, 0))] for name in ("pair", *MEASURES)}
+        rows, unit = [panel.years.index(earlier) for earlier in plan.before(year)], panel.until(year - 1, 1).unit
+        for ahead in range(steps, 0, -1):
+            made = {row: tested.forecasts.get(panel.years[row - ahead + 1]) for row in rows if row >= ahead}
+            if past := [(means[ahead - 1], panel.flows[row]) for row, means in made.items() if means is not None]:
+                break
+        samples = {name: [np.empty((3, 0))] for name in ("pair", "inflow", "outflow", "net_flow")}
         for forecast, actual in past:
-            found = actual[forecast > 0].sum()
-            surprise = np.clip(found / forecast.sum(), 2 / 3, 3 / 2) if found else 1
-            expected = measures(panel, forecast)
-            for sign, outcome in ((1, actual), (-1, actual / surprise**2)):
-                for name, (value, _) in measures(panel, outcome).items():
-                    kept = expected[name][1] > 0
-                    mean, size, value = expected[name][0][kept], expected[name][1][kept], value[kept]
-                    error = stretch * (value - mean) / usual_error(size, unit) * (sign if name == "net_flow" else 1)
-                    samples[name].append(np.array([np.log(size / unit), value == 0, error]))
+            surprise = np.clip(actual.sum() / total(panel, forecast), 2 / 3, 3 / 2)
+            outcomes = {1: measures(panel, actual), -1: measures(panel, actual / surprise**2)}
+            for name, (mean, size) in measures(panel, forecast).items():
+                kept = size > 0
+                scale = usual_error(size[kept], unit) * unresolved(size[kept], unit, tested.completeness)
+                for sign, outcome in outcomes.items():
+                    value = outcome[name][0][kept]
+                    error = np.sqrt(steps / ahead) * (value - mean[kept]) / scale * (sign if name == "net_flow" else 1)
+                    samples[name].append(np.array([np.log(size[kept] / unit), value == 0, error]))
         return cls({name: group_errors(np.hstack(parts)) for name, parts in samples.items()})
 
-    def bounds(self, name: str, mean: np.ndarray, size: np.ndarray, unit: float, whole: bool) -> np.ndarray:
-        """The lower end, the median and the upper end, (3, len(mean)). `whole` rounds them to counts."""
-        groups, positive = self.groups[name], np.maximum(size, 1e-9 * unit)
-        if len(groups):
-            zeros, *errors = (np.interp(np.log(positive / unit), groups[:, 0], column) for column in groups.T[1:])
-            bounds = mean + np.array(errors) * usual_error(size, unit)
-            bounds[(zeros >= LEVELS[:, None]) & (name != "net_flow") & (np.log(positive / unit) < groups[-1, 0])] = 0
-        else:  # too few past errors: a gamma distribution, made symmetric for net flows
-            shape = (positive / usual_error(positive, unit, UNTESTED_RELATIVE_ERROR)) ** 2
-            errors_ = gammaincinv(shape, LEVELS[:, None]) * size / shape - size
-            bounds = mean + ((errors_ - errors_[::-1]) / 2 if name == "net_flow" else errors_)
-        bounds[0] = np.minimum(bounds[0], mean)
-        bounds[2] = np.where(mean >= 2 * unit, np.maximum(bounds[2], mean), bounds[2])
-        if name != "net_flow":
-            bounds = np.maximum(bounds, 0)
-        return np.sort(np.round(bounds) + 0.0 if whole else bounds, axis=0)
+    def errors(self, name: str, size: np.ndarray, unit: float) -> np.ndarray:
+        """Quantiles of the outcome less the mean, (LEVELS, len(size))."""
+        groups, size = self.groups[name], np.maximum(size, 1e-9 * unit)
+        if not len(groups):  # too few past errors: a gamma distribution, made symmetric for net flows
+            shape = (size / usual_error(size, unit, UNTESTED_RELATIVE_ERROR)) ** 2
+            skewed = gammaincinv(shape, LEVELS[:, None]) * size / shape - size
+            return (skewed - skewed[::-1]) / 2 if name == "net_flow" else skewed
+        zeros, *quantiles = (np.interp(np.log(size / unit), groups[:, 0], column) for column in groups.T[1:])
+        nobody = (zeros >= LEVELS[:, None]) & (name != "net_flow") & (np.log(size / unit) < groups[-1, 0])
+        return np.where(nobody, -np.inf, np.array(quantiles) * usual_error(size, unit))
+
+    def distribution(
+        self, panel: Panel, forecast: np.ndarray, provisional: Provisional | None = None, total_error: float = 0
+    ) -> dict[str, pd.DataFrame]:
+        """For each measure, its published columns. `total_error` is that of an estimated total that it rests on."""
+        seen, share = (measures(panel, provisional.observed), provisional.completeness) if provisional else ({}, 0)
+        frames = {}
+        for name, (mean, size) in measures(panel, forecast).items():
+            errors = self.errors(name, size, panel.unit) * np.maximum(unresolved(size, panel.unit, share), 1e-9)
+            bounds = mean + errors
+            reach = np.hypot(np.maximum(errors[[0, 2]] * [[-1], [1]], 0), Z_80 * total_error * mean)
+            bounds[0], bounds[2] = mean - reach[0], np.where(size >= 2 * panel.unit, mean + reach[1], bounds[2])
+            observed = seen[name][0] if seen else np.nan
+            if name != "net_flow":
+                bounds = np.fmax(np.maximum(bounds, 0), observed)
+            lower, median, upper = np.sort(np.round(bounds) + 0.0 if panel.whole else bounds, axis=0)
+            columns = {"forecast": mean, "median": median, "lower": lower, "upper": upper, "observed": observed}
+            frames[name] = pd.DataFrame(columns)
+        return frames
 
 
 def group_errors(samples: np.ndarray) -> np.ndarray:
@@ -100,15 +99,22 @@ def group_errors(samples: np.ndarray) -> np.ndarray:
     return np.array(rows[::-1]).reshape(-1, 2 + len(LEVELS))
 
 
-def interval_scores(panel: Panel, plan: Plan, tested: Backtest, year: int) -> dict[str, object]:
+def interval_scores(panel: Panel, plan: Plan, tested: Backtest, year: int) -> dict[str, float]:
+    """How the medians and intervals from the errors before `year` did in it."""
     if year not in tested.forecasts:
         return {}
-    last, mean, actual = panel.until(year - 1, 1), tested.forecasts[year][0], panel.flows[panel.years.index(year)]
+    row, forecast = panel.years.index(year), tested.forecasts[year][0]
     intervals = Intervals.before(panel, plan, tested, year, 1)
-    lower, median, upper = intervals.bounds("pair", mean, mean, last.unit, last.whole)
-    inside = ((lower <= actual) & (actual <= upper))[mean >= COVERAGE_FLOOR]
+    frames = intervals.distribution(panel.before(year), forecast, tested.seen.get(year))
+    actual, expected = measures(panel, panel.flows[row]), measures(panel, forecast)
+    pairs, regions = (
+        ((rows["lower"] <= actual[name][0]) & (actual[name][0] <= rows["upper"]))[expected[name][1] >= COVERAGE_FLOOR]
+        for name in ("pair", "net_flow")
+        for rows in [frames[name]]
+    )
     return {
-        "median_mae": score(panel, year, median)["mae"],
-        "coverage": float(inside.mean()) if len(inside) else None,
-        "coverage_pairs": len(inside),
+        "median_mae": score(panel, year, panel.embed(frames["pair"]["median"].to_numpy()))["mae"],
+        "coverage": pairs.mean(),
+        "coverage_pairs": len(pairs),
+        "net_flow_coverage": regions.mean(),
     }

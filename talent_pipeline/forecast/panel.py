@@ -1,7 +1,7 @@
 """Flow matrices as one row per year and one column per pair of regions that anyone has moved between."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -11,6 +11,7 @@ import pandas as pd
 from talent_pipeline.errors import InputError
 from talent_pipeline.flows.matrices import FlowHistory
 from talent_pipeline.flows.tables import FLOWS, REGIONS, YEARS
+from talent_pipeline.flows.years import Z_80
 from talent_pipeline.lake.store import Lake
 from talent_pipeline.patterns.tables import REGION_YEARS
 
@@ -19,12 +20,26 @@ WINDOW = 30  # the most years that a model sees
 PATTERNS = ["net_gain", "entropy_gap"]  # of region_years. Each row there rests on its own year alone.
 
 
+@dataclass(frozen=True)
+class Provisional:
+    """A year that is still filling in."""
+
+    observed: np.ndarray  # by pair
+    total: float  # what their sum will be
+    error: float = 0  # the standard deviation of its log
+
+    @property
+    def completeness(self) -> float:
+        return float(self.observed.sum() / self.total)
+
+
 @dataclass(frozen=True, eq=False)
 class Panel:
-    """`flows[t, p]` is the flow from `regions[origin[p]]` to `regions[destination[p]]` in `years[t]`.
+    """`flows[t, p]` is the flow from `regions[origin[p]]` to `regions[destination[p]]` in the complete `years[t]`.
 
     Pairs are sorted by origin, then destination, and every pair's reverse is among them. All other cells are zero.
-    `columns` are the pairs' positions in the panel that was first built, and `memo` is shared by all its cuts.
+    A forecast has a column for each pair, then the moves along new pairs: out of each region, into each region, and
+    out of new regions. `columns` are their positions in the panel that was first built, whose cuts share `memo`.
     """
 
     years: tuple[int, ...]
@@ -36,11 +51,16 @@ class Panel:
     flows: np.ndarray
     columns: np.ndarray
     memo: dict[Any, Any] = field(default_factory=dict)
+    provisional: dict[int, Provisional] = field(default_factory=dict)  # no cut has them, so no model sees them
 
     @classmethod
-    def from_history(cls, history: FlowHistory, region_years: pd.DataFrame | None = None) -> "Panel":
-        size, years = len(history.regions), tuple(year for year, x in history.matrices.items() if x.count_nonzero())
-        cells = [history.matrices[year].tocoo() for year in years]
+    def of(
+        cls, flows: pd.DataFrame, years: pd.DataFrame, regions: pd.DataFrame, region_years: pd.DataFrame | None = None
+    ) -> "Panel":
+        """From the tables of these names."""
+        history = FlowHistory.from_tables(flows, years, regions, ("complete", "provisional"))
+        ids, cells = history.regions["region_id"].to_numpy(object), [x.tocoo() for x in history.matrices.values()]
+        size = len(ids)
         keys = [cell.row.astype(np.int64) * size + cell.col for cell in cells]
         seen = np.unique(np.concatenate([np.empty(0, np.int64), *keys]))
         pairs = np.union1d(seen, seen % size * size + seen // size)
@@ -49,16 +69,19 @@ class Panel:
                 f"The flows join {len(pairs):,} pairs of regions, and the forecast takes {MAX_PAIRS:,} at most. "
                 "Use a coarser `region_level` under [flows]."
             )
-        flows = np.zeros((len(years), len(pairs)))
-        for row, key, cell in zip(flows, keys, cells, strict=True):
+        counts = np.zeros((len(cells), len(pairs)))
+        for row, key, cell in zip(counts, keys, cells, strict=True):
             row[np.searchsorted(pairs, key)] = cell.data
-        coordinates = history.regions[["latitude", "longitude"]].to_numpy(float, na_value=np.nan)
-        ids = history.regions["region_id"].to_numpy(object)
-        patterns = np.zeros((len(years), size, len(PATTERNS)))
+        about = years.set_index("year").loc[list(history.matrices)].assign(between=counts.sum(axis=1))
+        complete = ((about["status"] == "complete") & (about["between"] > 0)).to_numpy()
+        kept = tuple(about.index[complete].tolist())
+        patterns = np.zeros((len(kept), size, len(PATTERNS)))
         if region_years is not None:
-            rows = region_years.set_index(["year", "region_id"]).reindex(pd.MultiIndex.from_product([years, ids]))
+            rows = region_years.set_index(["year", "region_id"]).reindex(pd.MultiIndex.from_product([kept, ids]))
             patterns = rows[PATTERNS].to_numpy(float, na_value=0).reshape(patterns.shape)
-        return cls(years, ids, coordinates, patterns, pairs // size, pairs % size, flows, np.arange(len(pairs)))
+        coordinates = history.regions[["latitude", "longitude"]].to_numpy(float, na_value=np.nan)
+        layout = pairs // size, pairs % size, counts[complete], np.arange(len(pairs) + 2 * size + 1)
+        return cls(kept, ids, coordinates, patterns, *layout, provisional=provisional_years(about, counts))
 
     def until(self, year: int, window: int = WINDOW) -> "Panel":
         """The last `window` years up to `year`, with no trace of pairs or regions that appear only in other years."""
@@ -76,13 +99,22 @@ class Panel:
             number[self.origin[seen]],
             number[self.destination[seen]],
             self.flows[rows].compress(seen, axis=1),
-            self.columns[seen],
+            self.columns[np.r_[seen, present, present, True]],
             self.memo,
         )
+
+    def before(self, year: int) -> "Panel":
+        """The earlier years, with all the columns."""
+        row = self.years.index(year)
+        return replace(self, years=self.years[:row], flows=self.flows[:row])
 
     @property
     def size(self) -> int:
         return len(self.regions)
+
+    @property
+    def pairs(self) -> int:
+        return len(self.origin)
 
     @cached_property
     def reverse(self) -> np.ndarray:
@@ -92,7 +124,7 @@ class Panel:
     @cached_property
     def unit(self) -> float:
         """A small flow of the last year: one move in plain counts, more in weighted or thresholded ones."""
-        return float(np.quantile(self.flows[-1][self.flows[-1] > 0], 0.1))
+        return float(np.quantile(self.flows[-1][self.flows[-1] > 0], 0.01))
 
     @cached_property
     def whole(self) -> bool:
@@ -114,14 +146,28 @@ class Panel:
     def inflow(self, values: np.ndarray) -> np.ndarray:
         return np.bincount(self.destination, values, self.size)
 
-    def embed(self, values: np.ndarray, columns: np.ndarray) -> np.ndarray:
-        """`values`, whose last axis holds the pairs `columns` of a cut, as this panel's pairs; zero for the rest."""
+    def embed(self, values: np.ndarray, columns: np.ndarray | None = None) -> np.ndarray:
+        """A forecast of this panel from `values`, whose last axis holds the first of `columns`; zero for the rest."""
         placed = np.zeros((*values.shape[:-1], len(self.columns)))
-        placed[..., np.searchsorted(self.columns, columns)] = values
+        given = (self.columns if columns is None else columns)[: values.shape[-1]]
+        placed[..., np.searchsorted(self.columns, given)] = values
         return placed
 
 
+def provisional_years(about: pd.DataFrame, counts: np.ndarray) -> dict[int, Provisional]:
+    """`years.moves` also counts moves inside regions, so only the recent share of its estimate is `between` them."""
+    share = about["between"].rolling(4, 1).sum() / about["moves"].rolling(4, 1).sum()
+    return {
+        year: Provisional(
+            observed,
+            row["between"] + share[year] * (row["estimated_moves"] - row["moves"]),
+            np.log(row["estimated_upper"] / row["estimated_moves"]) / Z_80,
+        )
+        for (year, row), observed in zip(about.to_dict("index").items(), counts, strict=True)
+        if row["status"] == "provisional" and share[year] * row["estimated_moves"] > 0
+    }
+
+
 def read_panel(lake: Lake, patterns: bool = False) -> Panel:
-    """The lake's complete years."""
-    history = FlowHistory.from_tables(lake.read(FLOWS), lake.read(YEARS), lake.read(REGIONS))
-    return Panel.from_history(history, lake.read(REGION_YEARS) if patterns else None)
+    region_years = lake.read(REGION_YEARS) if patterns else None
+    return Panel.of(lake.read(FLOWS), lake.read(YEARS), lake.read(REGIONS), region_years)

@@ -1,91 +1,135 @@
 """The yearly run: backtest and train each model, then publish the one that did best on earlier years."""
 
 import logging
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
+from talent_pipeline.flows.settings import FlowsSettings
+from talent_pipeline.flows.tables import RESERVED_IDS
+from talent_pipeline.flows.years import judge_years
 from talent_pipeline.forecast import tables
-from talent_pipeline.forecast.backtest import Backtest, Plan, backtest, best
-from talent_pipeline.forecast.intervals import Intervals, interval_scores, measures
+from talent_pipeline.forecast.backtest import Backtest, Plan, backtest, baselines, best, nowcast_backtest, summary
+from talent_pipeline.forecast.intervals import Intervals, interval_scores
 from talent_pipeline.forecast.models import Forecaster
-from talent_pipeline.forecast.models.cnn_rnn.model import CnnRnn
 from talent_pipeline.forecast.models.naive import Naive
 from talent_pipeline.forecast.models.pooled.model import Pooled
 from talent_pipeline.forecast.panel import Panel
-from talent_pipeline.forecast.settings import ForecastSettings
+from talent_pipeline.forecast.rows import Choice
+from talent_pipeline.forecast.segments import segment_forecasts
+from talent_pipeline.forecast.settings import MODELS, ForecastSettings
 from talent_pipeline.lake.output import Output
 from talent_pipeline.modelling import saving
 
 log = logging.getLogger(__name__)
 
 BLEND = ("pooled", "cnn_rnn")
-# The CNN-RNN competes only inside the blend. Alone it gives every pair the same weighted sum of that pair's past
-# flows, and a reader of the warehouse could solve that sum for a hidden small count.
+# Alone, the CNN-RNN and the three-year mean give every pair the same weighted sum of its past flows. A reader of the
+# warehouse could solve that sum for a hidden small count.
 PUBLISHABLE = ("naive", "pooled", "blend")
 
 
-@dataclass(frozen=True)
-class Choice:
-    """`intervals[model][k]` belongs to the forecast k + 1 years past the last complete year."""
+def forecast_tables(
+    flows: pd.DataFrame,
+    years: pd.DataFrame | None = None,
+    regions: pd.DataFrame | None = None,
+    region_years: pd.DataFrame | None = None,
+    segment_flows: pd.DataFrame | None = None,
+    settings: ForecastSettings | None = None,
+    seed: int = 0,
+    models: Sequence[str] = MODELS,
+) -> Output:
+    """All that the group's assets make, from the tables of these names. `models` must include `naive`.
 
-    published: str
-    last_year: int
-    intervals: dict[str, list[Intervals]]
+    `flows` needs `year`, `origin`, `destination` and `flow`. With under two complete years there are no tables.
+    """
+    settings = settings or ForecastSettings()
+    flows = flows.replace({"origin": RESERVED_IDS, "destination": RESERVED_IDS})
+    years = judge_years(flows, FlowsSettings()) if years is None else years
+    regions = pd.DataFrame() if regions is None else regions
+    panel = Panel.of(flows, years, regions.reindex(columns=["region_id", "latitude", "longitude"]), region_years)
+    files = {name: train_model(name, panel, settings, seed).model for name in models}
+    return publish(panel, files, settings, seed, segment_flows)
+
+
+def new_model(name: str, settings: ForecastSettings, seed: int) -> Forecaster:
+    if name == "cnn_rnn":
+        from talent_pipeline.forecast.models.cnn_rnn.model import CnnRnn  # only this one needs torch
+
+        return CnnRnn(seed)
+    return {"naive": Naive(), "pooled": Pooled(seed, settings.horizon)}[name]
 
 
 def train_model(name: str, panel: Panel, settings: ForecastSettings, seed: int) -> Output:
-    """The files of one model, trained on all years, and of its backtest."""
-    models: list[Forecaster] = [Naive(), Pooled(seed, settings.horizon), CnnRnn(seed)]
-    model, plan = next(model for model in models if model.name == name), Plan.of(panel, settings)
+    """The files of one model, trained on all complete years, and of its backtest."""
+    if len(panel.years) < 2:
+        return Output({})
+    model, plan = new_model(name, settings, seed), Plan.of(panel, settings)
     tested = backtest(model, panel, plan.years, settings.horizon)
     weights = model.save() if tested.run(model, panel, plan.future) else {}
     return Output({}, weights | saving.save(tested, "backtest"), metadata=summary(tested, panel, plan))
 
 
-def summary(tested: Backtest, panel: Panel, plan: Plan) -> dict[str, object]:
-    """For Dagster's UI. Errors are rounded ratios, since exact ones are equations in the hidden counts."""
-    ratios = tested.ratios(backtest(Naive(), panel, plan.test), plan.test)
-    about = {"test years": f"{plan.test[0]} to {plan.test[-1]}", "status": tested.row(plan.future[0])["status"]}
-    return about | {f"{error} / naive": round(ratio, 2) for error, ratio in ratios.items()}
-
-
-def publish(panel: Panel, files: Mapping[str, Mapping[str, bytes]], settings: ForecastSettings) -> Output:
+def publish(
+    panel: Panel,
+    files: Mapping[str, Mapping[str, bytes]],
+    settings: ForecastSettings,
+    seed: int,
+    segment_flows: pd.DataFrame | None = None,
+) -> Output:
     """From each model's files. Whatever concerns a year, its model and intervals too, comes from earlier years."""
+    if len(panel.years) < 2:
+        reason = f"A forecast needs 2 complete years with moves between regions, and the flows have {len(panel.years)}."
+        log.warning("%s The forecast tables are empty.", reason)
+        return Output({}, metadata={"no forecast": reason})
     plan = Plan.of(panel, settings)
     backtests: dict[str, Backtest] = {name: saving.load(each, "backtest") for name, each in files.items()}
-    backtests["blend"] = blend(panel, {name: backtests[name] for name in BLEND})
+    if set(BLEND) <= set(backtests):
+        backtests["blend"] = blend(panel, {name: backtests[name] for name in BLEND})
     naive, start = backtests["naive"], plan.future[0]
-    candidates = {name: backtests[name] for name in PUBLISHABLE}
+    candidates = {name: backtests[name] for name in PUBLISHABLE if name in backtests}
     chosen = {year: best(candidates, naive, plan, year) for year in (*plan.test, start)}
+    nowcasts = {name: nowcast_backtest(backtests[name], panel, plan, seed) for name in set(chosen.values())}
+
     scores, choices = [], []
-    for name, tested in backtests.items():
+    for name, tested in (baselines(panel, plan.years) | backtests).items():
         for year, winner in chosen.items():
             row = {"model": name, "year": year, "status": tested.row(year)["status"], "published": name == winner}
             choices.append(row | {"earlier_error": tested.loss(naive, plan.before(year))})
             if year in plan.test:
-                scores.append(row | tested.row(year) | interval_scores(panel, plan, tested, year))
-    intervals = {
-        name: [Intervals.before(panel, plan, tested, start, panel.steps(year)) for year in plan.future]
-        for name, tested in backtests.items()
+                covered = interval_scores(panel, plan, tested, year) if name in backtests else {}
+                scores.append(row | tested.row(year) | covered)
+    nowcast_scores = [
+        {"year": year, "completeness": tested.completeness, **interval_scores(panel, plan, tested, year)}
+        | {f"{error}_ratio": ratio for error, ratio in tested.ratios(naive, [year], ("rmse", "net_flow_mae")).items()}
+        for year in plan.test
+        for tested in [nowcasts[chosen[year]]]
+    ]
+
+    name = chosen[start]
+    ahead = {
+        model: [Intervals.before(panel, plan, tested, start, steps) for steps in range(1, settings.horizon + 1)]
+        for model, tested in backtests.items()
         if start in tested.forecasts
     }
-    name = chosen[start]
-    pairs, regions = forecast_rows(panel, name, backtests[name].forecasts[start], intervals[name])
-    procedure = Backtest(scores={year: backtests[chosen[year]].scores[year] for year in plan.test})
-    announce(name, procedure.ratios(naive, plan.test))
-    return Output(
-        {
-            tables.FORECASTS: pairs,
-            tables.REGION_FORECASTS: regions,
-            tables.SCORES: pd.DataFrame(scores),
-            tables.CHOICES: pd.DataFrame(choices),
-        },
-        saving.save(Choice(name, panel.years[-1], intervals), "choice"),
-        metadata={"published model": name, **summary(procedure, panel, plan)},
+    choice = Choice(
+        name, panel.years[-1], settings.horizon, ahead, Intervals.before(panel, plan, nowcasts[name], start, 1)
     )
+    pairs, regions, totals = choice.rows(panel, name, backtests[name].forecasts[start])
+    about = summary(Backtest(scores={year: backtests[chosen[year]].scores[year] for year in plan.test}), panel, plan)
+    announce(name, about)
+    rows = {
+        tables.FORECASTS: pairs,
+        tables.REGION_FORECASTS: regions,
+        tables.TOTAL_FORECASTS: totals,
+        tables.SCORES: pd.DataFrame(scores),
+        tables.NOWCAST_SCORES: pd.DataFrame(nowcast_scores)[tables.NOWCAST_SCORES.names],
+        tables.CHOICES: pd.DataFrame(choices),
+    }
+    if segment_flows is not None:
+        rows[tables.SEGMENT_FORECASTS] = segment_forecasts(segment_flows, regions, totals)
+    return Output(rows, saving.save(choice, "choice"), metadata={"published model": name, **about})
 
 
 def blend(panel: Panel, members: dict[str, Backtest]) -> Backtest:
@@ -95,28 +139,10 @@ def blend(panel: Panel, members: dict[str, Backtest]) -> Backtest:
     return mean
 
 
-def forecast_rows(
-    panel: Panel, model: str, means: np.ndarray, intervals: list[Intervals]
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The rows of `forecasts` and of `region_forecasts`, for the years that follow the panel."""
-    ids, last = pd.array(panel.regions, dtype="str"), panel.until(panel.years[-1], 1)
-    pairs, regions = [], []
-    for year, (flows, errors) in enumerate(zip(means, intervals, strict=True), start=panel.years[-1] + 1):
-        for measure, (mean, size) in measures(panel, flows).items():
-            lower, median, upper = errors.bounds(measure, mean, size, last.unit, last.whole)
-            rows = {"year": year, "forecast": mean, "median": median, "lower": lower, "upper": upper, "model": model}
-            if measure == "pair":
-                ends = {"origin": ids[panel.origin], "destination": ids[panel.destination]}
-                pairs.append(pd.DataFrame(ends | rows)[mean > 0])
-            else:
-                regions.append(pd.DataFrame({"region_id": ids, "measure": measure, **rows}))
-    return pd.concat(pairs, ignore_index=True), pd.concat(regions, ignore_index=True)
-
-
-def announce(name: str, ratios: dict[str, float]) -> None:
-    log.log(
-        logging.WARNING if ratios["rmse"] + ratios["mae"] > 2 else logging.INFO,
-        'Publishing the model %s. On the test years, the forecast had %.2f times the error of "same as last year".',
+def announce(name: str, about: Mapping[str, object]) -> None:
+    log.info(
+        "Publishing the model %s. In %s, the forecast's error was %s times that of the best simple rule for pairs, "
+        "and %s times for regions' inflows.",
         name,
-        ratios["rmse"],
+        *(about[key] for key in ("test years", "rmse / best baseline", "inflow_rmse / best baseline")),
     )

@@ -6,7 +6,8 @@ import pandas as pd
 from talent_pipeline.errors import InputError
 from talent_pipeline.forecast.models import Forecaster
 from talent_pipeline.forecast.panel import read_panel
-from talent_pipeline.forecast.results import BLEND, Choice, forecast_rows
+from talent_pipeline.forecast.results import BLEND
+from talent_pipeline.forecast.rows import Choice
 from talent_pipeline.forecast.tables import FORECASTS, REGION_FORECASTS
 from talent_pipeline.lake.store import Lake
 from talent_pipeline.modelling import saving
@@ -28,12 +29,12 @@ def forecast_from_saved(lake: Lake, model: str | None = None) -> tuple[pd.DataFr
         return stored, lake.read(REGION_FORECASTS)
     choice: Choice = saving.load(files, "choice")
     name, panel = model or choice.published, read_panel(lake, patterns=True)
-    if name not in choice.intervals:
-        raise InputError(f"There is no trained model `{name}`. Choose from {', '.join(choice.intervals)}.")
+    if name not in choice.ahead:
+        raise InputError(f"There is no trained model `{name}`. Choose from {', '.join(choice.ahead)}.")
     if not panel.years or panel.years[-1] < choice.last_year:
         raise InputError(f"The model was trained on flows up to {choice.last_year}, and these end before that.")
     past = panel.until(panel.years[-1])
-    years = [past.years[-1] + ahead for ahead in range(1, len(choice.intervals[name]) + 1)]
     members = [Forecaster.load(lake.read_model(each), each) for each in (BLEND if name == "blend" else [name])]
-    means = np.mean([member.predict(past, years) for member in members], axis=0)
-    return forecast_rows(panel, name, panel.embed(means, past.columns), choice.intervals[name])
+    means = [panel.embed(member.predict(past, choice.years(panel)), past.columns) for member in members]
+    pairs, regions, _ = choice.rows(panel, name, np.mean(means, axis=0))
+    return pairs, regions

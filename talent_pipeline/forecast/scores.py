@@ -1,27 +1,39 @@
 """How far a forecast was off."""
 
 import numpy as np
-from sklearn.metrics import mean_absolute_error, root_mean_squared_error
+from sklearn.metrics import mean_absolute_error, mean_poisson_deviance, root_mean_squared_error
 
+from talent_pipeline.forecast.hierarchy import margins, total
 from talent_pipeline.forecast.panel import Panel
+
+FLOOR = 0.01  # of the year before's mean cell, added to each forecast: one of zero would have an infinite deviance
 
 
 def score(panel: Panel, year: int, forecast: np.ndarray) -> dict[str, float]:
-    """The paper's four errors, the common part of commuters and the error of net flows.
+    """The paper's four errors, and the others of `forecast_scores`.
 
     "All cells" are the off-diagonal cells between the regions that had a flow in or before `year`.
     """
     row = panel.years.index(year)
-    actual = panel.flows[row]
-    seen = panel.flows[: row + 1].sum(axis=0) > 0
-    regions = np.count_nonzero(panel.outflow(seen) + panel.inflow(seen))
-    filled = len(actual) / (regions * (regions - 1))  # the other cells are zero, and forecast as zero
-    error, moved = forecast - actual, actual > 0
+    actual, pairs = panel.flows[row], forecast[: panel.pairs]
+    known = margins(panel, panel.flows[: row + 1].sum(axis=0)).any(axis=0)
+    cells, moved, filled = int(known.sum() * (known.sum() - 1)), actual > 0, (actual > 0) | (pairs > 0)
+    (true_out, true_in), (outflow, inflow) = (margins(panel, each)[:, known] for each in (actual, forecast))
+
+    # One more entry stands for all the cells that are zero in both. Moves along new pairs are spread evenly.
+    truth, mean = np.append(actual[filled], 0), np.append(pairs[filled], 0)
+    weights = np.append(np.ones(filled.sum()), cells - filled.sum())
+    new = max(total(panel, forecast) - pairs.sum(), 0) / max(weights[mean == 0].sum(), 1)
+    rates = np.where(mean > 0, mean, new) + FLOOR * panel.flows[row - 1].sum() / cells
     return {
-        "rmse": root_mean_squared_error(actual, forecast) * filled**0.5,
-        "mae": mean_absolute_error(actual, forecast) * filled,
-        "rmse_nonzero": root_mean_squared_error(actual[moved], forecast[moved]),
-        "mae_nonzero": mean_absolute_error(actual[moved], forecast[moved]),
-        "common_part": float(2 * np.minimum(forecast, actual).sum() / (forecast.sum() + actual.sum())),
-        "net_flow_mae": float(np.abs(panel.inflow(error) - panel.outflow(error)).sum() / regions),
+        "rmse": root_mean_squared_error(truth, mean, sample_weight=weights),
+        "mae": mean_absolute_error(truth, mean, sample_weight=weights),
+        "rmse_nonzero": root_mean_squared_error(actual[moved], pairs[moved]),
+        "mae_nonzero": mean_absolute_error(actual[moved], pairs[moved]),
+        "common_part": 2 * np.minimum(truth, mean).sum() / (truth.sum() + total(panel, forecast)),
+        "net_flow_mae": mean_absolute_error(true_in - true_out, inflow - outflow),
+        "inflow_rmse": root_mean_squared_error(true_in, inflow),
+        "outflow_rmse": root_mean_squared_error(true_out, outflow),
+        "deviance": mean_poisson_deviance(truth, rates, sample_weight=weights),
+        "total_error": total(panel, forecast) / truth.sum() - 1,
     }

@@ -4,13 +4,18 @@ from pydantic import Field
 
 from talent_pipeline.section import Section
 
+MODELS = ("naive", "pooled", "cnn_rnn")
 MAX_HORIZON = 3
 MAX_DEFAULT_TEST_YEARS = 5
 
 
 class ForecastSettings(Section):
     horizon: int = Field(
-        default=MAX_HORIZON, ge=1, le=MAX_HORIZON, description="How many years past the last complete year to forecast."
+        default=MAX_HORIZON,
+        ge=1,
+        le=MAX_HORIZON,
+        description="How many years past the last complete year to forecast. Up to two of them are counted from the "
+        "last provisional year, if that reaches further.",
     )
     test_years: int | None = Field(
         default=None,

@@ -6,7 +6,7 @@ from itertools import product
 import pandas as pd
 
 from talent_pipeline.forecast import tables
-from talent_pipeline.forecast.backtest import Backtest, Plan, backtest, best
+from talent_pipeline.forecast.backtest import Backtest, Plan, backtest, best, summary
 from talent_pipeline.forecast.models import Forecaster
 from talent_pipeline.forecast.models.autoencoder import Autoencoders
 from talent_pipeline.forecast.models.cnn_rnn.model import CnnRnn
@@ -14,12 +14,12 @@ from talent_pipeline.forecast.models.lasso import Lasso
 from talent_pipeline.forecast.models.naive import Naive
 from talent_pipeline.forecast.models.svr import Svr
 from talent_pipeline.forecast.panel import Panel
-from talent_pipeline.forecast.results import summary
 from talent_pipeline.forecast.settings import ForecastSettings
 from talent_pipeline.lake.output import Output
 from talent_pipeline.modelling import saving
 
 HISTORY_LENGTHS = range(2, 8)
+ERRORS = ("rmse", "mae")  # the paper's, which choose among settings here
 
 
 def candidates(seed: int) -> dict[str, dict[str, Forecaster]]:
@@ -52,9 +52,9 @@ def tune_model(name: str, panel: Panel, settings: ForecastSettings, seed: int) -
     """The files of one baseline, trained on all years with its best setting, and of every setting's backtest."""
     plan, models = Plan.of(panel, settings), candidates(seed)[name]
     tried, naive = try_settings(models, panel, plan), backtest(Naive(), panel, plan.years)
-    chosen = {year: tried[best(tried, naive, plan, year)] for year in plan.test}
+    chosen = {year: tried[best(tried, naive, plan, year, ERRORS)] for year in plan.test}
     tuned = Backtest(scores={year: each.scores[year] for year, each in chosen.items() if year in each.scores})
-    model = models[best(tried, naive, plan, plan.future[0])]
+    model = models[best(tried, naive, plan, plan.future[0], ERRORS)]
     weights = model.save() if tuned.run(model, panel, plan.future) else {}
     return Output({}, weights | saving.save(tried, "tuning"), metadata=summary(tuned, panel, plan))
 
@@ -77,7 +77,7 @@ def compare_models(
             rows = {key: {"model": name, "setting": key, **each.row(year)} for key, each in backtests.items()}
             every += rows.values()
             if year in plan.test:
-                tuned.append(rows[best(backtests, tried["naive"][""], plan, year)])
+                tuned.append(rows[best(backtests, tried["naive"][""], plan, year, ERRORS)])
     return Output({tables.PAPER_SCORES: pd.DataFrame(tuned), tables.TUNING: pd.DataFrame(every)})
 
 

@@ -6,17 +6,22 @@ from talent_pipeline.flows.tables import DESTINATION, NOTHING_HIDDEN, ORIGIN, RE
 from talent_pipeline.lake.table import Column, Rule, Table
 
 MODEL = Column(
-    "model", "VARCHAR", "`naive` (same as last year), `pooled`, `cnn_rnn`, or `blend` (the mean of the last two)."
+    "model",
+    "VARCHAR",
+    "`pooled`, `cnn_rnn`, `blend` (their mean), or a baseline: `naive` (same as last year), `three_year_mean`, `zero`.",
 )
 STUDY_MODEL = Column("model", "VARCHAR", "One of the paper's models, or `naive`, `pooled` or `svr_change`.")
 STATUS = Column("status", "VARCHAR", "`ok`, or why the model could not run.")
 PUBLISHED = Column("published", "BOOLEAN", "Whether the years before this one chose this model for it.")
+OBSERVED = Column("observed", "DOUBLE", "In a provisional year, what the dump has so far. Otherwise null.")
+MEASURE = Column("measure", "VARCHAR", "`inflow`, `outflow` or `net_flow`.")
 DISTRIBUTION = (
     Column("forecast", "DOUBLE", "The mean. Means add up over pairs."),
     Column("median", "DOUBLE", "The outcome is as likely to be above this as below."),
     Column("lower", "DOUBLE", "The lower end of the 80% interval."),
     Column("upper", "DOUBLE", "The upper end of the 80% interval."),
     MODEL,
+    OBSERVED,
 )
 ERRORS = (
     Column("rmse", "DOUBLE", "Root mean squared error, one year ahead, over all off-diagonal cells."),
@@ -25,6 +30,10 @@ ERRORS = (
     Column("mae_nonzero", "DOUBLE", "MAE over the cells that had a flow."),
     Column("common_part", "DOUBLE", "Common part of commuters: 2 sum(min(forecast, flow)) / sum(forecast + flow)."),
     Column("net_flow_mae", "DOUBLE", "Mean absolute error of the regions' net flows."),
+    Column("inflow_rmse", "DOUBLE", "RMSE of the regions' inflows."),
+    Column("outflow_rmse", "DOUBLE", "RMSE of their outflows."),
+    Column("deviance", "DOUBLE", "Mean Poisson deviance over all cells, which also suits small counts."),
+    Column("total_error", "DOUBLE", "The forecast's total as a share of the true one, less 1."),
 )
 
 
@@ -55,8 +64,8 @@ def scores_table(name: str, description: str, key: tuple[str, ...], *columns: Co
 
 FORECASTS = Table(
     "forecasts",
-    "The flows of the years after the last complete one. An absent pair is zero; in the warehouse, zero or pooled "
-    "into `other`.",
+    "The flows of the years after the last complete one, provisional years included. The destination `other` holds "
+    "an origin's moves along pairs that are not listed, and the origin `other` those from regions not seen yet.",
     (YEAR, ORIGIN, DESTINATION, *DISTRIBUTION),
     key=("year", "origin", "destination"),
     sharing=rule("pairs"),
@@ -64,10 +73,45 @@ FORECASTS = Table(
 
 REGION_FORECASTS = Table(
     "region_forecasts",
-    "Each region's inflow, outflow and net flow in those years. The means are sums of the pairs' means.",
-    (YEAR, REGION_ID, Column("measure", "VARCHAR", "`inflow`, `outflow` or `net_flow`."), *DISTRIBUTION),
+    "Each region's inflow, outflow and net flow in those years. They include moves along new pairs.",
+    (YEAR, REGION_ID, MEASURE, *DISTRIBUTION),
     key=("year", "region_id", "measure"),
     sharing=rule("regions"),
+)
+
+TOTAL_FORECASTS = Table(
+    "total_forecasts",
+    "All moves between regions in those years: the sum of `forecasts`.",
+    (YEAR, *DISTRIBUTION),
+    key=("year",),
+)
+
+SEGMENT_FORECASTS = Table(
+    "segment_forecasts",
+    "`region_forecasts` split by each segment column. With the region `other`, they add up to `total_forecasts`.",
+    (
+        YEAR,
+        Column("segment", "VARCHAR", "The input column, such as occupation."),
+        Column("value", "VARCHAR", "Its value."),
+        REGION_ID,
+        MEASURE,
+        Column("forecast", "DOUBLE", "The mean."),
+        OBSERVED,
+    ),
+    key=("year", "segment", "value", "region_id", "measure"),
+)
+
+NOWCAST_SCORES = scores_table(
+    "nowcast_scores",
+    "The nowcast's backtest: each test year, estimated from a random part of its moves and the years before.",
+    ("year",),
+    YEAR,
+    Column("completeness", "DOUBLE", "The share of the year's moves that was kept. The nowcast is told it."),
+    Column("rmse_ratio", "DOUBLE", "The pairs' RMSE, with that of the year before as 1."),
+    Column("net_flow_mae_ratio", "DOUBLE", "The same for the MAE of the regions' net flows."),
+    Column("coverage", "DOUBLE", "The share of outcomes inside the 80% interval, where the estimate is 5 or more."),
+    Column("coverage_pairs", "BIGINT", "How many pairs had such an estimate."),
+    Column("net_flow_coverage", "DOUBLE", "That share for the regions' net flows."),
 )
 
 SCORES = scores_table(
@@ -80,6 +124,7 @@ SCORES = scores_table(
     Column("median_mae", "DOUBLE", "The MAE of the median, in place of the mean."),
     Column("coverage", "DOUBLE", "The share of outcomes inside the 80% interval, where the forecast is 5 or more."),
     Column("coverage_pairs", "BIGINT", "How many pairs had such a forecast."),
+    Column("net_flow_coverage", "DOUBLE", "That share for the regions' net flows."),
     PUBLISHED,
     STATUS,
 )
@@ -90,12 +135,12 @@ CHOICES = scores_table(
     ("year", "model"),
     YEAR,
     MODEL,
-    Column("earlier_error", "DOUBLE", "The mean of RMSE and MAE on the validation years before, with `naive` as 1."),
+    Column("earlier_error", "DOUBLE", "Pair RMSE, region RMSE and deviance on the years before, with `naive` as 1."),
     PUBLISHED,
     STATUS,
 )
 
-PUBLISHED_TABLES = (FORECASTS, REGION_FORECASTS, SCORES, CHOICES)
+PUBLISHED_TABLES = (FORECASTS, REGION_FORECASTS, TOTAL_FORECASTS, SEGMENT_FORECASTS, SCORES, NOWCAST_SCORES, CHOICES)
 
 PAPER_SCORES = scores_table(
     "forecast_paper_scores",

@@ -2,21 +2,27 @@
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import csr_array
 
-from talent_pipeline.flows.matrices import FlowHistory
+from talent_pipeline.flows.settings import FlowsSettings
+from talent_pipeline.flows.years import judge_years
 from talent_pipeline.forecast.panel import Panel
 from talent_pipeline.forecast.results import publish, train_model
 
+NO_REGIONS = pd.DataFrame(columns=["region_id", "latitude", "longitude"])
+
+
+def frame_of(matrices, years=None):
+    """The rows of `flows`, from dense (years, m, m) counts."""
+    matrices = np.array(matrices, float)
+    row, origin, destination = cells = np.nonzero(matrices * (1 - np.eye(matrices.shape[1])))
+    names, years = np.array([f"R{k:03}" for k in range(matrices.shape[1])]), years or range(2000, 2000 + len(matrices))
+    columns = {"year": np.array(years)[row], "origin": names[origin], "destination": names[destination]}
+    return pd.DataFrame(columns | {"flow": matrices[cells]})
+
 
 def panel_of(matrices, years=None):
-    """From dense (years, m, m) counts."""
-    matrices = np.array(matrices, float)
-    size = matrices.shape[1]
-    regions = pd.DataFrame({"region_id": [f"R{k:03}" for k in range(size)], "latitude": np.nan, "longitude": np.nan})
-    years = years or range(2000, 2000 + len(matrices))
-    sparse = {year: csr_array(x * (1 - np.eye(size))) for year, x in zip(years, matrices, strict=True)}
-    return Panel.from_history(FlowHistory(regions, sparse))
+    flows = frame_of(matrices, years)
+    return Panel.of(flows, judge_years(flows, FlowsSettings(last_complete_year=2999)), NO_REGIONS)
 
 
 def gravity(seed=0, regions=12, years=10, scale=5.0, growth=1.03):
@@ -29,11 +35,11 @@ def gravity(seed=0, regions=12, years=10, scale=5.0, growth=1.03):
 
 def square(panel, values):
     matrix = np.zeros((panel.size, panel.size))
-    matrix[panel.origin, panel.destination] = values
+    matrix[panel.origin, panel.destination] = values[: panel.pairs]
     return matrix
 
 
 def run_all(panel, settings):
     """What the assets do: each model's files, and the published result."""
     files = {name: train_model(name, panel, settings, 0).model for name in ("naive", "pooled", "cnn_rnn")}
-    return files, publish(panel, files, settings)
+    return files, publish(panel, files, settings, 0)

@@ -1,12 +1,13 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import xlogy
 
 from talent_pipeline.errors import InputError
 from talent_pipeline.forecast import panel as panel_module
 from talent_pipeline.forecast import tables
-from talent_pipeline.forecast.backtest import Backtest, Plan, backtest, best
-from talent_pipeline.forecast.intervals import Intervals, measures
+from talent_pipeline.forecast.backtest import CRITERIA, Backtest, Plan, backtest, best
+from talent_pipeline.forecast.intervals import Intervals, interval_scores
 from talent_pipeline.forecast.models.naive import Naive
 from talent_pipeline.forecast.scores import score
 from talent_pipeline.forecast.settings import ForecastSettings
@@ -16,7 +17,10 @@ from talent_pipeline_tests.forecast.panels import gravity, panel_of, run_all, sq
 
 def test_scores_match_a_case_worked_by_hand():
     panel = panel_of([[[0, 4, 0], [1, 0, 0], [2, 0, 0]], [[0, 7, 0], [0, 0, 2], [2, 0, 0]]])
-    assert score(panel, 2001, panel.flows[0]) == pytest.approx(  # the errors are -3, 1, -2 and 0, in six cells
+    rates = np.array([4, 0, 1, 0, 2, 0]) + 0.01 * 7 / 6
+    assert score(
+        panel, 2001, panel.embed(panel.flows[0])
+    ) == pytest.approx(  # the errors are -3, 1, -2 and 0, in six cells
         {
             "rmse": (14 / 6) ** 0.5,
             "mae": 1,
@@ -24,6 +28,10 @@ def test_scores_match_a_case_worked_by_hand():
             "mae_nonzero": 5 / 3,
             "common_part": 2 * 6 / 18,
             "net_flow_mae": (4 + 2 + 2) / 3,
+            "inflow_rmse": (14 / 3) ** 0.5,
+            "outflow_rmse": (10 / 3) ** 0.5,
+            "deviance": 2 * sum(xlogy(y, y / m) - y + m for y, m in zip([7, 0, 0, 2, 2, 0], rates, strict=True)) / 6,
+            "total_error": 7 / 11 - 1,
         }
     )
 
@@ -53,7 +61,7 @@ def test_the_last_fifth_is_the_test(years, tested, forecast):
 
 def test_the_choice_rests_on_earlier_years_and_skips_a_model_that_fails():
     def record(*errors, failures=()):
-        scores = {year: {"rmse": error, "mae": error} for year, error in enumerate(errors, 1)}
+        scores = {year: dict.fromkeys(CRITERIA, error) for year, error in enumerate(errors, 1)}
         return Backtest(scores=scores, failures=dict.fromkeys(failures, "broken"))
 
     records = {"naive": record(4, 4, 4, 4), "early": record(1, 3, 9, 9), "late": record(5, 5, 1, 1, failures=[5])}
@@ -85,7 +93,8 @@ def test_altering_the_future_changes_no_earlier_forecast_interval_or_choice():
         ours, theirs = (saving.load(each[name], "backtest").forecasts for each in (files, other_files))
         for year in (2007, 2008, 2009):
             for one, another in zip(ours[year], theirs[year], strict=True):
-                np.testing.assert_array_equal(square(panels[0], one), square(panels[1], another))
+                without = np.delete(np.delete(square(panels[1], another), 3, 0), 3, 1)
+                np.testing.assert_array_equal(square(panels[0], one), without)
         assert theirs[2010].sum() > 2 * ours[2010].sum() or name == "cnn_rnn"
     pd.testing.assert_frame_equal(*(each.tables[tables.CHOICES].query("year <= 2009") for each in (same, other)))
     pd.testing.assert_frame_equal(*(each.tables[tables.SCORES].query("year == 2008") for each in (same, other)))
@@ -101,23 +110,15 @@ def test_a_model_that_raises_is_shown_as_failed_and_another_is_published(monkeyp
 @pytest.mark.parametrize(("seed", "noise"), [(0, 0.0), (1, 0.3)])
 def test_intervals_cover_four_outcomes_in_five(seed, noise):
     rng = np.random.default_rng(seed)
-    panel = panel_of(np.ones((1, 100, 100)))
-    mean = rng.lognormal(2, 1.5, len(panel.origin))
-
-    def outcome():
-        return rng.poisson(mean * rng.lognormal(-(noise**2) / 2, noise, len(mean))).astype(float)
-
-    intervals = Intervals.learn(panel, 1, [(mean, outcome()) for _ in range(3)], 1)
-    later = [measures(panel, outcome()) for _ in range(5)]
-    for name, (expected, size) in measures(panel, mean).items():
-        lower, median, upper = intervals.bounds(name, expected, size, 1, whole=True)
-        actual = np.array([year[name][0] for year in later])
-        assert 0.73 < ((lower <= actual) & (actual <= upper))[:, size >= 5].mean() < 0.88, name
-        assert (actual < median)[:, size >= 50].mean() == pytest.approx(0.5, abs=0.1), name
+    means = rng.lognormal(2, 1.5, (150, 150))
+    panel = panel_of(rng.poisson(means * rng.lognormal(-(noise**2) / 2, noise, (6, 150, 150))))
+    forecast = panel.embed(means[panel.origin, panel.destination])[None]
+    tested, plan = Backtest(dict.fromkeys(panel.years, forecast)), Plan.of(panel, ForecastSettings())
+    found = interval_scores(panel, plan, tested, 2005)
+    assert 0.78 < found["coverage"] < 0.88 and 0.7 < found["net_flow_coverage"] < 0.9
 
 
 def test_without_past_errors_intervals_are_those_of_a_gamma_distribution():
-    intervals = Intervals.learn(panel_of(np.ones((1, 2, 2))), 1, [], 1)
     mean = np.array([0, 100.0])  # a variance of 100 + 20², so the shape is 20 and the scale 5
     expected = [[0, 72.63], [0, 98.34], [0, 129.51]]  # chi-squared tables at 40 degrees, times 2.5
-    np.testing.assert_allclose(intervals.bounds("pair", mean, mean, 1, whole=False), expected, atol=0.01)
+    np.testing.assert_allclose(mean + Intervals({"pair": np.empty(0)}).errors("pair", mean, 1), expected, atol=0.01)

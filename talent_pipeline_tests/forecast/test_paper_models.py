@@ -13,8 +13,7 @@ from talent_pipeline.forecast.models.cnn_rnn.basis import Basis
 from talent_pipeline.forecast.models.cnn_rnn.convolution import SparseYears
 from talent_pipeline.forecast.models.cnn_rnn.model import CnnRnn
 from talent_pipeline.forecast.models.lasso import Lasso, solve_lasso
-from talent_pipeline.forecast.models.naive import Naive
-from talent_pipeline.forecast.models.pooled import mixture
+from talent_pipeline.forecast.models.naive import Naive, ThreeYearMean, Zero
 from talent_pipeline.forecast.models.pooled.model import Pooled
 from talent_pipeline.forecast.models.svr import Svr, solve_svr
 from talent_pipeline.modelling import training
@@ -123,7 +122,9 @@ def test_each_model_learns_alternating_years_and_says_when_it_cannot_run(model):
         model.fit(panel.until(2005))
 
 
-@pytest.mark.parametrize("model", [Naive(), Pooled(), CnnRnn(epochs=3), Autoencoders(epochs=3), Svr(), Lasso()])
+@pytest.mark.parametrize(
+    "model", [Naive(), ThreeYearMean(), Zero(), Pooled(), CnnRnn(epochs=3), Autoencoders(epochs=3), Svr(), Lasso()]
+)
 def test_each_model_keeps_the_contract(model):
     assert_keeps_the_contract(model, panel_of(gravity(regions=5, years=8)), [2008, 2009])
 
@@ -136,18 +137,10 @@ def test_pretraining_rebuilds_the_input_from_sparse_codes():
     assert ACTIVITY / 2 < layer(values).mean() < 0.3  # it starts at 0.5
 
 
-def test_the_torch_models_put_everything_on_the_chosen_device(monkeypatch):
+def test_the_network_puts_everything_on_the_chosen_device(monkeypatch):
     """Torch's `meta` device stands in for a GPU: it too refuses to mix with tensors on the CPU."""
-    for module in (training, convolution, network, mixture):
+    for module in (training, convolution, network):
         monkeypatch.setattr(module, "device", lambda: torch.device("meta"))
     panel = panel_of(gravity())
     net, years, targets = CnnRnn().prepare(panel)
     assert all(t.is_meta for t in (*net.parameters(), years.matrix, years.transposed, targets))
-
-    def first_step(optimizer, loss, batches, epochs):
-        raise StopIteration(loss(0))
-
-    monkeypatch.setattr(mixture, "train", first_step)
-    with pytest.raises(StopIteration) as stopped:
-        Pooled().fit(panel)
-    assert stopped.value.value.is_meta

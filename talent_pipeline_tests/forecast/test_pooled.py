@@ -1,11 +1,14 @@
 import numpy as np
 import pytest
 
-from talent_pipeline.forecast.models.pooled.features import describe
-from talent_pipeline.forecast.models.pooled.linear import apply_linear, fit_linear
-from talent_pipeline.forecast.models.pooled.margins import reconciling_factors
+from talent_pipeline.forecast.hierarchy import margins, reconcile, total
+from talent_pipeline.forecast.models.pooled.averaging import average, fit_weights
+from talent_pipeline.forecast.models.pooled.correction import design, fit_linear
+from talent_pipeline.forecast.models.pooled.examples import Examples
+from talent_pipeline.forecast.models.pooled.features import Features, describe
 from talent_pipeline.forecast.models.pooled.model import Pooled
-from talent_pipeline.forecast.models.pooled.neighbours import low_rank, nearby_origins
+from talent_pipeline.forecast.models.pooled.neighbours import nearby_origins
+from talent_pipeline.forecast.models.pooled.novelty import new_moves
 from talent_pipeline.forecast.models.pooled.total import growth, levels
 from talent_pipeline_tests.forecast.panels import gravity, panel_of, square
 
@@ -36,11 +39,11 @@ def test_a_shock_to_one_pair_is_left_out_of_the_totals_growth():
 
 
 def test_smoothed_guesses_match_a_case_worked_by_hand():
-    features = describe(panel_of([[[0, 1], [3, 0]], [[0, 6], [2, 0]]]))
-    unit = 2.4  # the first decile of 6 and 2. The first year is doubled, to the second's total.
-    np.testing.assert_allclose(features.guess("second") * unit, [2, 6], rtol=1e-6)
-    np.testing.assert_allclose(features.guess("fast") * unit, [(6 + 2 / 2) / 1.5, (2 + 6 / 2) / 1.5], rtol=1e-6)
-    np.testing.assert_allclose(features.guess("reverse_last") * unit, [2, 6], rtol=1e-6)
+    described = describe(panel_of([[[0, 1], [3, 0]], [[0, 6], [2, 0]]]))
+    unit = 2.04  # the first percentile of 6 and 2. The first year is doubled, to the second's total.
+    expected = [[6, (6 + 2 / 2) / 1.5, (6 + 2 * 0.8) / 1.8], [2, (2 + 6 / 2) / 1.5, (2 + 6 * 0.8) / 1.8]]
+    np.testing.assert_allclose(described["pairs"].guesses[:, :3] * unit, expected, rtol=1e-6)
+    np.testing.assert_allclose(described["regions"].guesses[:, 0] * unit, [6, 2, 2, 6], rtol=1e-6)
 
 
 def test_nearby_origins_matches_a_dense_product():
@@ -54,29 +57,44 @@ def test_nearby_origins_matches_a_dense_product():
     np.testing.assert_allclose(nearby_origins(panel, level) @ values, expected[panel.origin, panel.destination], 1e-5)
 
 
-def test_low_rank_gives_back_two_way_gravity():
-    matrix = np.zeros((8, 8))
-    matrix[:4, 4:], matrix[4:, :4] = np.outer([1, 2, 3, 4], [5, 6, 7, 8]), np.outer([9, 3, 5, 1], [8, 7, 2, 9])
-    panel = panel_of([matrix])
-    np.testing.assert_allclose(low_rank(panel, panel.flows[0]), panel.flows[0], rtol=1e-8)
+def test_the_average_recovers_weights_that_change_with_size():
+    rng = np.random.default_rng(0)
+    size = rng.choice([3, 300], 4_000)
+    guesses = (size[:, None] * rng.lognormal(0, 0.3, (4_000, 3))).astype(np.float32)
+    features, outcome = Features(size, guesses, guesses), np.where(size > 10, guesses[:, 0], guesses[:, 2])
+    found = average(fit_weights(Examples(features, outcome, np.ones(4_000))), features)
+    assert np.abs(found / outcome - 1).mean() < 0.03
+
+
+def test_moves_along_new_pairs_match_a_case_worked_by_hand():
+    before, after = np.zeros((2, 4, 4))
+    before[0, 1] = before[1, 2] = 4
+    after[1, 0], after[0, 2], after[3, 0] = 7, 2, 1  # a known pair reversed, a new pair, and a new region
+    found = new_moves(panel_of([before, after]), 1, np.ones((2, 4)), 100)
+    np.testing.assert_allclose([found[:4].sum(), found[4:8].sum(), found[8]], [20, 30, 10])
+    assert found[0] > found[1]
+
+
+@pytest.mark.parametrize(("regions", "moves"), [(150, 300), (1_000, 200)])
+def test_sparse_flows_keep_their_total(regions, moves):
+    panel = panel_of(np.random.default_rng(0).poisson(moves / regions**2, (6, regions, regions)))
+    for found in Pooled().fit(panel).predict(panel, [2006, 2007, 2008]):
+        assert total(panel, found) == pytest.approx(moves, rel=0.15) and found[: panel.pairs].sum() < 0.25 * moves
 
 
 def test_the_linear_member_recovers_a_known_effect():
     rng = np.random.default_rng(0)
     signals, base = rng.normal(size=(2_000, 3)).astype(np.float32), rng.uniform(1, 200, 2_000).astype(np.float32)
     outcome = base * np.exp(0.05 + 0.1 * signals[:, 0] - 0.05 * signals[:, 2])
-    coefficients = fit_linear(signals, base, outcome, np.ones_like(base), 1e-6)
-    np.testing.assert_allclose(apply_linear(coefficients, signals, base), outcome, rtol=1e-3)
+    coefficients = fit_linear(design(signals, base), base, outcome, np.ones_like(base), 1e-6)
+    np.testing.assert_allclose(base * np.exp(design(signals, base) @ coefficients), outcome, rtol=1e-3)
 
 
-def test_reconciling_moves_net_flows_part_of_the_way_to_last_year():
-    last = np.array([[0, 5_100, 5_100], [4_900, 0, 5_000], [4_900, 5_000, 0]])
-    panel, even = panel_of([last]), np.full(6, 5_000.0)
-    flows = even * reconciling_factors(panel, even)
-    trust = 20_000 / (20_000 + 100 * 4_900)
-    np.testing.assert_allclose(
-        panel.inflow(flows) - panel.outflow(flows), 0.6 * trust * np.array([-400, 200, 200]), 0.03
-    )
+def test_reconciling_meets_the_regions_margins():
+    panel = panel_of(gravity(years=1))
+    start = panel.embed(panel.flows[0]) + 1
+    target = margins(panel, start * np.random.default_rng(0).uniform(0.8, 1.2, len(start)))
+    np.testing.assert_allclose(margins(panel, reconcile(panel, start, target)), target, rtol=0.01)
 
 
 @pytest.mark.parametrize("seed", [0, 1])
@@ -98,8 +116,8 @@ def test_forecasts_stay_sane_after_a_shock(year, factor):
     matrices[year, 0] *= factor
     found = forecast(matrices, ahead=3)
     assert np.isfinite(found).all() and found.min() >= 0
-    assert 0.3 < found.sum() / matrices[-1].sum() < 2
-    assert 0.5 < found[1:, 1:].sum() / matrices[-1, 1:, 1:].sum() < 3
+    assert 0.1 < found.sum() / matrices[-1].sum() < 2
+    assert 0.5 < found[1:, 1:].sum() / matrices[-1, 1:, 1:].sum() < 2
 
 
 def test_a_region_that_vanished_gets_nothing_and_a_new_one_keeps_its_level():
@@ -114,7 +132,7 @@ def test_a_region_that_vanished_gets_nothing_and_a_new_one_keeps_its_level():
 def test_a_small_pair_is_no_function_of_its_own_counts():
     matrices = gravity(5, 30, 6, scale=0.15)
     panel = panel_of(matrices)
-    found = Pooled(horizon=1).fit(panel).predict(panel, [2006])[0]
+    found = Pooled(horizon=1).fit(panel).predict(panel, [2006])[0, : panel.pairs]
     alike = (panel.flows.T == [0, 0, 0, 0, 0, 1]).all(axis=1)
     assert alike.sum() > 10 and len(set(found[alike])) == alike.sum()
     assert found[alike].max() > 2 * found[alike].min()

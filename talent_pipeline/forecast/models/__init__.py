@@ -1,4 +1,7 @@
-"""The forecast models. Each learns from a panel, and predicts non-negative means, (years, pairs of the panel)."""
+"""The forecast models. Each learns from a panel, and predicts non-negative means, one row per year.
+
+The columns are those of `Panel`. A model may stop after the pairs, and so expect no moves along new ones.
+"""
 
 from collections.abc import Sequence
 

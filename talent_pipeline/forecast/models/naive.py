@@ -1,4 +1,4 @@
-"""The baseline that needs no training."""
+"""The baselines, which need no training."""
 
 from collections.abc import Sequence
 
@@ -15,3 +15,21 @@ class Naive(Forecaster):
 
     def predict(self, panel: Panel, years: Sequence[int]) -> np.ndarray:
         return np.tile(panel.flows[-1], (len(years), 1))
+
+
+class ThreeYearMean(Forecaster):
+    """X[t + h] = (X[t] + X[t - 1] + X[t - 2]) / 3."""
+
+    name = "three_year_mean"
+
+    def predict(self, panel: Panel, years: Sequence[int]) -> np.ndarray:
+        return np.tile(panel.flows[-3:].mean(axis=0), (len(years), 1))
+
+
+class Zero(Forecaster):
+    """Nobody moves. On sparse flows its pair errors are hard to beat."""
+
+    name = "zero"
+
+    def predict(self, panel: Panel, years: Sequence[int]) -> np.ndarray:
+        return np.zeros((len(years), panel.pairs))

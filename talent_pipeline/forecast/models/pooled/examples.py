@@ -1,16 +1,17 @@
-"""The training set: pairs as they were in past years, and what followed."""
+"""The training set: pairs and regions as they were in past years, and what followed."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
+from talent_pipeline.forecast.hierarchy import margins
 from talent_pipeline.forecast.models.pooled.features import Features, describe
 from talent_pipeline.forecast.models.pooled.total import levels
 from talent_pipeline.forecast.panel import Panel
 
 TRAINING_YEARS = 12  # with features.LOOKBACK, this must fit in panel.WINDOW
-PAIRS_PER_YEAR = 5_000
-YEARLY_DECAY = 0.9
+ROWS_PER_YEAR = 5_000
+YEARLY_DECAY = 0.75
 
 
 @dataclass(frozen=True)
@@ -22,44 +23,42 @@ class Examples:
     weight: np.ndarray
 
 
-@dataclass(frozen=True)
-class Sample:
-    features: Features
-    chance: np.ndarray  # of each pair to be drawn
-    unit: float
-
-
-def latest(panel: Panel, seed: int) -> Features:
+def latest(panel: Panel, seed: int) -> dict[str, Features]:
     """The features of the panel's last year. A sample of them is kept, so that a backtest describes each year once."""
-    features = describe(panel)
-    size = (features.guess("fast") + 0.1) ** 0.7
-    chance = np.minimum(1, size / size.sum() * PAIRS_PER_YEAR) if len(size) > PAIRS_PER_YEAR else np.ones(len(size))
-    drawn = np.random.default_rng([seed, panel.years[-1]]).random(len(size)) < chance
-    panel.memo[seed, panel.years[-1]] = Sample(features[drawn], chance[drawn], panel.unit)
-    return features
+    described = describe(panel)
+    for level, features in described.items():
+        size = features.size**0.7
+        chance = np.minimum(1, size / size.sum() * ROWS_PER_YEAR) if len(size) > ROWS_PER_YEAR else np.ones(len(size))
+        drawn = np.random.default_rng([seed, panel.years[-1]]).random(len(size)) < chance
+        panel.memo[level, seed, panel.years[-1]] = features[drawn], chance[drawn], panel.unit
+    return described
 
 
-def examples(panel: Panel, steps: int, seed: int) -> Examples:
-    """Examples `steps` years ahead. Large pairs are all there; small ones are sampled, and weighted up."""
+def examples(panel: Panel, level: str, steps: int, seed: int) -> Examples:
+    """Examples `steps` years ahead. Large flows are all there; small ones are sampled, and weighted up."""
     totals = levels(panel)
     last = len(panel.years) - 1 - steps
     parts, outcomes, weights = [], [], []
-    for row in range(max(0, len(panel.years) - 1 - TRAINING_YEARS), last + 1):
-        if (seed, panel.years[row]) not in panel.memo:
+    for row in range(max(0, last + 1 - TRAINING_YEARS), last + 1):
+        if (level, seed, panel.years[row]) not in panel.memo:
             latest(panel.until(panel.years[row]), seed)
-        sample: Sample = panel.memo[seed, panel.years[row]]
-        flows = panel.flows[row + steps, np.searchsorted(panel.columns, sample.features.columns)]
-        level = np.maximum(sample.features.guess("fast"), sample.features.guess("last"))
-        ceiling = 2 * level + 4 * np.sqrt(level) + 5  # past this a flow is a shock, which nothing here foretells
-        parts.append(sample.features)
-        outcomes.append(np.minimum(flows * totals[row] / totals[row + steps] / sample.unit, ceiling))
-        weights.append(YEARLY_DECAY ** (last - row) * (1 if row > 1 else 0.3) / sample.chance)  # early rows lack lags
-    features = Features(
-        *(np.concatenate([getattr(p, name) for p in parts]) for name in ("columns", "signals", "guesses"))
-    )
+        sample, chance, unit = panel.memo[level, seed, panel.years[row]]
+        later = np.append(panel.flows[row + steps], margins(panel, panel.flows[row + steps]))
+        flows = later[np.searchsorted(panel.columns, sample.columns)]
+        usual = sample.guesses[:, :2].max(axis=1)
+        ceiling = 2 * usual + 4 * np.sqrt(usual) + 5  # past this a flow is a shock, which nothing here foretells
+        parts.append(sample)
+        outcomes.append(np.minimum(flows * totals[row] / totals[row + steps] / unit, ceiling))
+        weights.append(YEARLY_DECAY ** (last - row) * (1 if row > 1 else 0.3) / chance)  # early rows lack lags
+    features = Features(*(np.concatenate([vars(part)[name] for part in parts]) for name in vars(parts[0])))
     return Examples(features, np.concatenate(outcomes, dtype=np.float32), np.concatenate(weights, dtype=np.float32))
 
 
-def emphasis(base: np.ndarray) -> np.ndarray:
-    """The weight of a relative error. Poisson's is `base`; large pairs get up to 5.5 times that, as they set RMSE."""
-    return base * np.sqrt((1 + base / 10) / (1 + base / 300))
+def emphasis(size: np.ndarray) -> np.ndarray:
+    """The weight of a relative error. Poisson's is `size`; large flows get up to 5.5 times that, as they set RMSE."""
+    return size * np.sqrt((1 + size / 10) / (1 + size / 300))
+
+
+def trust(error: np.ndarray, size: np.ndarray) -> np.ndarray:
+    """A weight that falls for errors past four standard deviations."""
+    return 1 / np.sqrt(1 + error**2 / (16 * (1 + size + 0.005 * size**2)))

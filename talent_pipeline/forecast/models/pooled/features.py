@@ -1,4 +1,4 @@
-"""What is known about each pair at the end of a year.
+"""What is known about each pair and region at the end of a year.
 
 Past years are first scaled to the last year's total, and counted in the panel's unit. So the features describe
 shares, and a learner cannot tell years apart by their growth, of which it has only a dozen examples.
@@ -8,103 +8,119 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from talent_pipeline.forecast.models.pooled.neighbours import low_rank, nearby_origins
+from talent_pipeline.forecast.hierarchy import margins
+from talent_pipeline.forecast.models.pooled.neighbours import nearby_origins
 from talent_pipeline.forecast.models.pooled.total import levels
-from talent_pipeline.forecast.panel import Panel
+from talent_pipeline.forecast.panel import PATTERNS, Panel
 from talent_pipeline.geography import distance_km
 
 LOOKBACK = 10
 SIZEABLE = 20  # units in and out. A region this busy has no empty year by chance.
 
-# Rough forecasts of a pair, and the logit that each starts with in the mixture.
-GUESSES = {
-    "last": 2, "second": 0, "third": -1, "fast": 1, "slow": 0, "regional_fast": 1, "regional_slow": 0,
-    "reverse_fast": -1, "reverse_last": -1, "low_rank": -2, "median": -1, "nothing": -2,
-}  # fmt: skip
+Named = dict[str, np.ndarray]
 
 
 @dataclass(frozen=True)
 class Features:
-    columns: np.ndarray  # the pairs described, as in Panel.columns
-    signals: np.ndarray  # (pairs, signals)
-    guesses: np.ndarray  # (pairs, GUESSES)
+    columns: np.ndarray  # the pairs or the regions' margins, as in Panel.columns
+    signals: np.ndarray  # (rows, signals)
+    guesses: np.ndarray  # (rows, rough forecasts): the last year, the fast and the slow average, then others
 
-    def __getitem__(self, rows: np.ndarray | slice) -> "Features":
+    @classmethod
+    def of(cls, columns: np.ndarray, signals: Named, guesses: Named, kept: np.ndarray) -> "Features":
+        tables = (np.array([*each.values()], np.float32).reshape(-1, len(kept)).T for each in (signals, guesses))
+        return cls(columns, *tables)[kept]
+
+    def __getitem__(self, rows: np.ndarray) -> "Features":
         return Features(self.columns[rows], self.signals[rows], self.guesses[rows])
 
-    def guess(self, name: str) -> np.ndarray:
-        return self.guesses[:, list(GUESSES).index(name)]
-
     @property
-    def base(self) -> np.ndarray:
-        """A positive forecast that needs no training: the last year for large pairs, averages for small ones."""
-        trust = 0.8 * self.guess("fast") / (self.guess("fast") + 30)
-        averages = (self.guess("fast") + self.guess("slow") + self.guess("regional_fast")) / 3
-        return trust * self.guess("last") + (1 - trust) * averages + 0.02
+    def size(self) -> np.ndarray:
+        return self.guesses[:, 1] + 0.1
 
 
-def describe(panel: Panel) -> Features:
-    """Features of the pairs with a flow in either direction in the last LOOKBACK years, whose regions still exist."""
+def describe(panel: Panel) -> dict[str, Features]:
+    """The pairs with a flow in either direction in the last LOOKBACK years, and their regions, if they still exist."""
     panel = panel.until(panel.years[-1], LOOKBACK)
-    past, alive = mended(panel)
-    origin, destination, back = panel.origin, panel.destination, panel.reverse
-    lags = [past[min(lag, len(past) - 1)] for lag in range(4)]
-    fast, slow = smooth(past, 0.5), smooth(past, 0.8)
-    outflow, inflow = panel.outflow(slow), panel.inflow(slow)
+    past, alive = cleaned(panel)
+    regions = np.array([margins(panel, year) for year in past], np.float32)
+    guesses, open_pairs = pair_guesses(panel, past, regions), alive[panel.origin] & alive[panel.destination]
+    return {
+        "pairs": Features.of(panel.columns[: panel.pairs], pair_signals(panel, past, guesses), guesses, open_pairs),
+        "regions": Features.of(panel.columns[panel.pairs : -1], {}, region_guesses(regions), np.tile(alive, 2)),
+    }
 
+
+def averages(past: np.ndarray) -> Named:
+    return {"last": past[0], "fast": smooth(past, 0.5), "slow": smooth(past, 0.8)}
+
+
+def region_guesses(regions: np.ndarray) -> Named:
+    """From (years, 2, regions). Those who leave are often replaced, so each direction also hints at the other."""
+    own = averages(regions.reshape(len(regions), -1))
+    return own | {
+        "opposite": np.roll(own["fast"], regions.shape[2]),
+        "momentum": own["last"] * np.exp(np.clip(ratio(own["last"], own["fast"], 30), -0.22, 0.22)),
+        "one": np.ones(len(own["last"])),
+    }
+
+
+def pair_guesses(panel: Panel, past: np.ndarray, regions: np.ndarray) -> Named:
     # Each past year, as it would be had its two regions had their latest totals.
-    margins = [((panel.outflow(year) + 10)[origin] * (panel.inflow(year) + 10)[destination]) for year in past]
-    regional = past * np.clip(margins[0] / np.array(margins), 0.4, 2.5, dtype=np.float32)
-    guesses = {
-        "last": lags[0],
-        "second": lags[1],
-        "third": lags[2],
-        "fast": fast,
-        "slow": slow,
+    pull = (regions[:, 0] + 10)[:, panel.origin] * (regions[:, 1] + 10)[:, panel.destination]
+    regional, own = past * np.clip(pull[0] / pull, 0.5, 2), averages(past)
+    return own | {
+        "second": past[:2][-1],
+        "median": np.median(past[:5], axis=0),
         "regional_fast": smooth(regional, 0.6),
         "regional_slow": smooth(regional, 0.9),
-        "reverse_fast": fast[back],
-        "reverse_last": lags[0][back],
-        "low_rank": np.minimum(low_rank(panel, slow), 5 * slow + 5),
-        "median": np.median(past[:5], axis=0),
-        "nothing": np.full(len(fast), 0.01),
+        "reverse_fast": own["fast"][panel.reverse],
+        "reverse_last": past[0][panel.reverse],
     }
-    both_ways = [
-        *(ratio(year, fast) for year in (*lags[:3], slow)),
-        *(
-            ratio(new, old, 30)
-            for new, old in (lags[:2], lags[1:3], (fast, slow), (lags[0], np.mean(lags[1:], axis=0)))
-        ),
-        np.maximum(ratio(lags[0], guesses["median"], 5) - 0.3, 0),  # a spike, which people return from
-        smooth(past > 0, 0.8),
-    ]
-    shared_both_ways, shared = shared_growth(panel, lags, slow)
-    both_ways += shared_both_ways
-    signals = [
-        *both_ways,
-        *(signal[back] for signal in both_ways),
-        *shared,
-        *(ratio(other, fast) for other in (lags[3], fast[back], guesses["regional_fast"], guesses["regional_slow"])),
-        np.log(fast + 0.1),
-        np.log1p(fast / 30),
-        lags[0] > 0,
-        np.log(0.1 + smooth((past - slow) ** 2, 0.8) / (slow + 0.2 + 0.01 * slow**2)),  # volatility
-        ratio(guesses["low_rank"], slow, 0.1),
-        ratio(outflow[origin] * inflow[destination] / slow.sum(), slow, 0.1),  # gravity
-        *(ratio(inflow, outflow, 10)[end] for end in (origin, destination)),
-        np.log1p(outflow)[origin],
-        np.log1p(inflow)[destination],
-        slow / (outflow + 1)[origin],
-        slow / (inflow + 1)[destination],
-        log_distance(panel),
-        *(pattern[end] for pattern in panel.patterns[-1].T for end in (origin, destination)),
-    ]
-    columns = (np.array(rows, np.float32).T[alive] for rows in (signals, [guesses[name] for name in GUESSES]))
-    return Features(panel.columns[alive], *columns)
 
 
-def mended(panel: Panel) -> tuple[np.ndarray, np.ndarray]:
-    """The scaled years, newest first, and which pairs join regions that still exist.
+def pair_signals(panel: Panel, past: np.ndarray, guesses: Named) -> Named:
+    lags, fast, slow = [past[: age + 1][-1] for age in range(4)], guesses["fast"], guesses["slow"]
+    outflow, inflow = margins(panel, slow)
+    regional_growth, nearby_growth = shared_growth(panel, lags, slow)
+    both_ways = {
+        **{f"lag {age} against the average": ratio(lags[age], fast) for age in range(3)},
+        "slow against fast": ratio(slow, fast),
+        "last change": ratio(lags[0], lags[1], 30),
+        "change before": ratio(lags[1], lags[2], 30),
+        "trend": ratio(fast, slow, 30),
+        "last against the three before": ratio(lags[0], np.mean(lags[1:], axis=0), 30),
+        "spike": np.maximum(ratio(lags[0], guesses["median"], 5) - 0.3, 0),  # which people return from
+        "years with a move": smooth(past > 0, 0.8),
+        **{f"regional growth {k}": signal for k, signal in enumerate(regional_growth)},
+    }
+    of_regions = {
+        "balance": ratio(inflow, outflow, 10),
+        **dict(zip(PATTERNS, panel.patterns[-1].T, strict=True)),
+    }
+    return {
+        **both_ways,
+        **{f"reverse {name}": signal[panel.reverse] for name, signal in both_ways.items()},
+        **{f"nearby growth {k}": signal for k, signal in enumerate(nearby_growth)},
+        **{f"origin {name}": signal[panel.origin] for name, signal in of_regions.items()},
+        **{f"destination {name}": signal[panel.destination] for name, signal in of_regions.items()},
+        **{name: ratio(guesses[name], fast) for name in ("reverse_fast", "regional_fast", "regional_slow")},
+        "lag 3 against the average": ratio(lags[3], fast),
+        "size": np.log(fast + 0.1),
+        "largeness": np.log1p(fast / 30),
+        "moved last year": lags[0] > 0,
+        "volatility": np.log(0.1 + smooth((past - slow) ** 2, 0.8) / (slow + 0.2 + 0.01 * slow**2)),
+        "gravity": ratio(outflow[panel.origin] * inflow[panel.destination] / slow.sum(), slow, 0.1),
+        "origin size": np.log1p(outflow)[panel.origin],
+        "destination size": np.log1p(inflow)[panel.destination],
+        "share of the origin": slow / (outflow + 1)[panel.origin],
+        "share of the destination": slow / (inflow + 1)[panel.destination],
+        "distance": log_distance(panel),
+    }
+
+
+def cleaned(panel: Panel) -> tuple[np.ndarray, np.ndarray]:
+    """The scaled years, newest first, and which regions still exist.
 
     A sizeable region's empty years are not zeros. Those before it appeared take its next year's flows.
     If they run to the end, the region is gone. A spike that is over is cut down, or it would swell averages for years.
@@ -117,7 +133,7 @@ def mended(panel: Panel) -> tuple[np.ndarray, np.ndarray]:
         gross[age, absent] = gross[age - 1, absent]
         np.copyto(past[age], past[age - 1], where=absent[panel.origin] | absent[panel.destination])
     np.minimum(past, 3 * np.maximum(past[0], np.sort(past[:5], axis=0)[(len(past[:5]) - 1) // 2]) + 10, out=past)
-    return past, ~(gone[panel.origin] | gone[panel.destination])
+    return past, ~gone
 
 
 def shared_growth(panel: Panel, lags: list[np.ndarray], slow: np.ndarray) -> tuple[list[np.ndarray], list[np.ndarray]]:

@@ -6,7 +6,6 @@ from scipy.sparse import csr_array
 from talent_pipeline.forecast.panel import Panel
 
 NEIGHBOURS = 8
-RANK = 12
 
 
 def nearby_origins(panel: Panel, level: np.ndarray) -> csr_array:
@@ -26,14 +25,3 @@ def nearby_origins(panel: Panel, level: np.ndarray) -> csr_array:
     position = csr_array((np.arange(1, len(origin) + 1, dtype=np.int32), (origin, destination)), shape)
     found = position[partners.indices, np.repeat(destination, np.diff(partners.indptr))]  # 0: nobody moves there
     return csr_array((partners.data * (found > 0), np.maximum(found - 1, 0), partners.indptr), (len(origin),) * 2)
-
-
-def low_rank(panel: Panel, level: np.ndarray) -> np.ndarray:
-    """`level` as the leading singular vectors of its square roots give it back, found by subspace iteration."""
-    roots = csr_array((np.sqrt(level), (panel.origin, panel.destination)), (panel.size, panel.size))
-    busiest = np.argsort(-panel.inflow(level), kind="stable")[: min(RANK, panel.size // 4 + 1)]
-    left = np.linalg.qr(roots[:, busiest].toarray())[0]
-    for _ in range(4):
-        left = np.linalg.qr(roots @ (roots.T @ left))[0]
-    right = roots.T @ left
-    return np.maximum(np.einsum("pr,pr->p", left[panel.origin], right[panel.destination]), 0) ** 2

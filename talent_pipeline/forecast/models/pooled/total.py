@@ -6,10 +6,9 @@ import numpy as np
 
 from talent_pipeline.forecast.panel import Panel
 
-LEVEL_RATES = (0.6, 0.8, 1.0)
+LEVEL_RATES = (0.3, 0.6, 0.8, 1.0)
 TREND_RATES = (0.0, 0.15, 0.3, 0.6, 0.9)
 DAMPINGS = (0.7, 0.85, 0.95)
-LARGE_PULL = 0.75
 MAX_YEARLY_CHANGE = 0.25  # in logs. A larger jump is a break in the series, and sets the level but not the trend.
 
 
@@ -33,7 +32,7 @@ def ordinary_change(before: np.ndarray, after: np.ndarray) -> float:
     """The ratio of the two sums, without the sizeable pairs that moved threefold against the median pair."""
     both = (before > 0) & (after > 0)
     if not both.any():
-        return 1.0
+        return float(after.sum() / before.sum())
     expected = before * np.median(after[both] / before[both])
     margin = 20 * np.quantile(after[both], 0.1)
     ordinary = np.maximum(after, expected) <= 3 * np.minimum(after, expected) + margin
@@ -77,4 +76,4 @@ def large_pair_factors(panel: Panel, flows: np.ndarray) -> np.ndarray:
         return np.ones(len(flows))
     target = growth(panel.years, index, [panel.years[-1] + panel.interval])[0] * (size @ panel.flows[-1])
     largeness = size / (size + expected / flows.sum())
-    return 1 + LARGE_PULL * largeness * np.clip((target - expected) / (size @ (flows * largeness)), -0.1, 0.1)
+    return 1 + largeness * np.clip((target - expected) / (size @ (flows * largeness)), -0.1, 0.1)

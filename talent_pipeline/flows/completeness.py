@@ -1,0 +1,109 @@
+"""How many moves a dump's last years lack. Series are yearly totals, by year, without the missing years."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+MAX_LAG = 5  # years. A year this old is taken as filled in.
+TRICKLE = 0.1  # of the years before: too little to say how a year is filling in
+TREND_YEARS = 12
+USUAL_SHOCK, USUAL_SHOCK_YEARS = 0.06, 3  # assumed of any series, and as much evidence as so many of its own years
+# A fall is a lag beyond so many standard deviations. Shocks have heavier tails than counting noise.
+COUNTING_LIMIT, SHOCK_LIMIT = 2.5, 4
+SHIFTS = np.linspace(-1, 1, 21)  # in years: how much later in its last year a dump may be made than the earlier ones
+
+
+@dataclass(frozen=True)
+class Trend:
+    """The log total as a random walk with drift, seen through counting noise."""
+
+    year: int
+    level: float  # in that year; the median of what the last three suggest, which a spike does not move
+    drift: float
+    own_shock: float  # the yearly changes' standard deviation beyond counting noise
+    shock: float  # the same, drawn up toward USUAL_SHOCK
+
+    @classmethod
+    def of(cls, moves: pd.Series) -> "Trend":
+        years, logs = moves.index.to_numpy()[-TREND_YEARS:], np.log(moves.to_numpy(float)[-TREND_YEARS:] + 0.5)
+        steps, drift, variance = np.diff(logs) / np.diff(years), 0.0, 0.0
+        if len(steps):
+            reach = 4.5 * np.median(np.abs(steps - steps.mean()))
+            steps = np.clip(steps, np.median(steps) - reach, np.median(steps) + reach)
+            drift = np.average(steps, weights=0.8 ** -np.arange(len(steps))) * len(steps) / (len(steps) + 1)
+            variance = max(steps.var(ddof=len(steps) > 1) - 2 * np.exp(-logs).mean(), 0)
+        level = np.exp(np.median((logs + drift * (years[-1] - years))[-3:])) - 0.5
+        pooled = (len(steps) * variance + USUAL_SHOCK_YEARS * USUAL_SHOCK**2) / (len(steps) + USUAL_SHOCK_YEARS)
+        return cls(int(years[-1]), max(level, 0.5), drift, variance**0.5, max(variance, pooled) ** 0.5)
+
+    def expected(self, year: int) -> float:
+        return float(self.level * np.exp(self.drift * sum(0.85**ahead for ahead in range(1, year - self.year + 1))))
+
+    def error(self, year: int) -> float:
+        """The standard deviation of the log total in `year`."""
+        return float(np.sqrt(self.shock**2 * (year - self.year) + 1.5 / self.level))
+
+
+def without_trickle(moves: pd.Series) -> pd.Series:
+    for start in range(max(1, len(moves) - MAX_LAG), len(moves)):
+        if moves.iloc[start:].max() < TRICKLE * moves.iloc[:start].tail(3).median():
+            return moves.iloc[:start]
+    return moves
+
+
+def before_lag(moves: pd.Series, below: float) -> pd.Series:
+    """Without the last years that fall ever shorter of the trend, the first to under `below` of it.
+
+    A fall that levels off or recovers is real, and so is growth that slows, or a slow decline.
+    """
+    for start in range(max(1, len(moves) - MAX_LAG), len(moves)):
+        trend, tail = Trend.of(moves.iloc[:start]), moves.iloc[start:]
+        counts = np.append(min(trend.level, moves.iloc[start - 1]), tail) + 0.5
+        gaps = np.diff(moves.index[start - 1 :])
+        falls = min(trend.drift, trend.drift / 2) * gaps - np.diff(np.log(counts))
+        noise = np.sqrt(2 / counts[:-1] + trend.own_shock**2 * gaps)
+        deepens = (falls > np.maximum(noise, trend.shock)).all()
+        starts = falls[0] > COUNTING_LIMIT * noise[0] and np.exp(-falls[0]) < below
+        shock = SHOCK_LIMIT * trend.shock * np.sqrt(gaps)
+        deep = (falls > shock).any() and falls.sum() ** 2 > COUNTING_LIMIT**2 * 2 / counts[0] + shock @ shock
+        if starts and deepens and deep:
+            return moves.iloc[:start]
+    return moves
+
+
+def chain_ladder(moves: pd.Series, earlier: list[pd.Series]) -> pd.DataFrame | None:
+    """The last years' `completeness` and its log `error`, from how the years of `earlier` dumps have filled in.
+
+    None unless one of them ends before `moves` and shares two years with it.
+    """
+    older = [dump for dump in map(without_trickle, earlier) if dump.index[-1] < moves.index[-1]]
+    growth = [np.log(moves / dump).replace([np.inf, -np.inf], np.nan).dropna() for dump in older]
+    usable = [(dump.index[-1], ratios) for dump, ratios in zip(older, growth, strict=True) if len(ratios) > 1][-3:]
+    if not usable:
+        return None
+    # A dump that covers more people is higher in every year. Its filled-in years measure that, and the noise.
+    mature = [ratios.iloc[: max(1, len(ratios) - MAX_LAG + 1)].tail(5) for _, ratios in usable]
+    noise = np.mean([each.std(ddof=0) for each in mature])
+    ages, tail = np.arange(MAX_LAG + 1), moves.tail(MAX_LAG)
+    curves = np.zeros((len(SHIFTS), len(ages)))  # log completeness, by how long before an earlier dump's last year
+    for curve, shift in zip(curves, SHIFTS, strict=True):
+        for age in ages[-2::-1]:
+            links = [
+                np.interp(age + moves.index[-1] - end + shift, ages, curve) - ratios[end - age] + level.median()
+                for (end, ratios), level in zip(usable, mature, strict=True)
+                if end - age in ratios.index
+            ]
+            curve[age] = min(np.median(links or 0), curve[age + 1])
+    shares = np.array(
+        [np.interp(tail.index[-1] - tail.index + shift, ages, c) for c, shift in zip(curves, SHIFTS, strict=True)]
+    )
+    # Dumps carry no reliable date. Most come a whole number of years apart; else the smoothness of the result tells.
+    trend = Trend.of(moves.iloc[: max(1, len(moves) - MAX_LAG + 1)])
+    surprises = np.diff(np.log(tail.to_numpy() + 0.5) - shares) - trend.drift * np.diff(tail.index)
+    likelihood = (1 + (surprises / trend.error(trend.year + 1)) ** 2 / 3) ** -2  # Student's t, 3 degrees of freedom
+    weights = likelihood.prod(axis=1) * np.where(SHIFTS == 0, 2 * len(SHIFTS), 1)
+    share = shares[weights.argmax()]
+    variance = np.average((shares - share) ** 2, axis=0, weights=weights) + noise**2 + (0.1 * share) ** 2
+    error = np.sqrt(variance + 2 * (1 - np.exp(share)) / (tail + 0.5))
+    return pd.DataFrame({"completeness": np.exp(np.where(-share > 2 * noise, share, 0)), "error": error})

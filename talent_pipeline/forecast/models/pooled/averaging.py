@@ -1,0 +1,42 @@
+"""The first forecast of a pair or a region: a weighted sum of its rough forecasts.
+
+    forecast = sum_k w_k(size) * guess_k,  w >= 0
+
+The weights are learned at a few sizes, and interpolated between them. So the user's own flows decide how much a
+small count is averaged, and how closely a large one follows its last year.
+"""
+
+import numpy as np
+from scipy.optimize import nnls
+
+from talent_pipeline.forecast.models.pooled.examples import Examples, emphasis, trust
+from talent_pipeline.forecast.models.pooled.features import Features
+
+SIZES = np.array([0.3, 3, 30, 300, 3000])
+PENALTY, LEAST_PENALTY = 2e-4, 10  # toward the starting weights: as a share of a size's evidence, and in moves
+
+
+def nearness(features: Features) -> np.ndarray:
+    """(rows, SIZES), each row adding up to one."""
+    logs = np.log(features.size)
+    return np.array([np.interp(logs, np.log(SIZES), one) for one in np.eye(len(SIZES))], np.float32).T
+
+
+def fit_weights(data: Examples) -> np.ndarray:
+    """(SIZES, guesses), by non-negative least squares. They start at last year for large flows, and at averages."""
+    guesses, size = data.features.guesses, data.features.size
+    start = np.zeros((len(SIZES), guesses.shape[1]))
+    start[:, :3] = np.column_stack([SIZES, np.full((len(SIZES), 2), 15)]) / (SIZES + 30)[:, None]
+    x, weights = (nearness(data.features)[:, :, None] * guesses[:, None]).reshape(len(size), -1), start.ravel()
+    for _ in range(2):
+        weight = data.weight * emphasis(size) / size**2 * trust(data.outcome - x @ weights.astype(np.float32), size)
+        scaled = x * np.sqrt(weight)[:, None]
+        gram = (scaled.T @ scaled).astype(float)
+        penalty = PENALTY * gram.diagonal().reshape(start.shape).max(axis=1).repeat(start.shape[1]) + LEAST_PENALTY
+        root = np.linalg.cholesky(gram + np.diag(penalty))
+        weights = nnls(root.T, np.linalg.solve(root, (weight * data.outcome) @ x + penalty * start.ravel()))[0]
+    return weights.reshape(start.shape).astype(np.float32)
+
+
+def average(weights: np.ndarray, features: Features) -> np.ndarray:
+    return (nearness(features) @ weights * features.guesses).sum(axis=1) + 0.005

@@ -1,0 +1,86 @@
+"""Provisional years: what is observed so far, combined with the forecast by Bühlmann's credibility formula.
+
+estimate = forecast + w (observed / completeness - forecast)
+w = the forecast's variance / (that + the variance of observed / completeness)
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from talent_pipeline.forecast.hierarchy import margins, reconcile, total, usual_error
+from talent_pipeline.forecast.panel import Panel, Provisional
+
+UNEVEN = 0.01  # how unlike the rest a year's first moves are, per move that is missing for each one seen
+DEGREES = 4  # of the Student's t that the forecast's errors follow: a large surprise is believed
+LASTING = (0.2, 0.8)  # the share of a surprise that carries into later years, for the smallest and the largest flows
+
+
+def one_move(panel: Panel) -> float:
+    return float(np.gcd.reduce(panel.flows[-1].astype(np.int64))) if panel.whole else panel.unit
+
+
+def credibility(size: np.ndarray, unit: float, completeness: float, surprise: np.ndarray | float = 0) -> np.ndarray:
+    odds = (1 - completeness) / max(completeness, 1e-9)
+    variance, noise = usual_error(size, unit) ** 2, odds * unit * size + (UNEVEN * odds * size) ** 2 + 1e-100
+    variance += np.maximum(surprise**2 - variance - noise, 0) * variance / (variance + noise) / DEGREES
+    return variance / (variance + noise)
+
+
+def nowcast(panel: Panel, forecast: np.ndarray, year: Provisional) -> np.ndarray:
+    """The whole year, from a `forecast` with the same total: regions first, then pairs. Never under what is seen."""
+    observed, share, unit = year.observed, year.completeness, one_move(panel)
+    if share == 0:
+        return forecast
+
+    def update(prior: np.ndarray, seen: np.ndarray, size: np.ndarray) -> np.ndarray:
+        surprise = seen / share - prior
+        return prior + credibility(size, unit, share, surprise) * surprise
+
+    # A new pair's first move says only that some pair would be new. Its further moves are its own.
+    own = np.where(forecast[: panel.pairs] > 0, 0, np.maximum(observed - unit, 0) / max(share, 0.25))
+    forecast = forecast + panel.embed(own)
+    before, seen = margins(panel, forecast), margins(panel, observed)
+    size = before.sum(axis=0)
+    gross, net = update(size, seen.sum(axis=0), size), update(before[1] - before[0], seen[1] - seen[0], size)
+    after = np.maximum(np.array([gross - net, gross + net]) / 2, seen)
+    leaving, arriving = (after + 20 * unit) / (before + 20 * unit)
+    pairs = forecast[: panel.pairs] * leaving[panel.origin] * arriving[panel.destination]
+    missing = (1 - share) * forecast
+    missing[: panel.pairs] = np.maximum(update(pairs, observed, pairs) - observed, missing[: panel.pairs] / 20)
+    missing = reconcile(panel, missing, after - seen)
+    return panel.embed(observed) + missing * (year.total - observed.sum()) / max(total(panel, missing), 1e-100)
+
+
+def carry(panel: Panel, forecast: np.ndarray, surprise: np.ndarray) -> np.ndarray:
+    """`forecast` with the lasting part of an earlier year's surprise. Counting noise does not last."""
+
+    def moved(values: np.ndarray, change: np.ndarray) -> np.ndarray:
+        size = np.maximum(values, values + change) + 1e-100
+        lasting = np.interp(1 - panel.unit * size / usual_error(size, panel.unit) ** 2, (0, 1), LASTING)
+        return np.maximum(values + lasting * change, values / 5)
+
+    new = forecast.copy()
+    new[: panel.pairs] = moved(forecast[: panel.pairs], surprise[: panel.pairs])
+    new = reconcile(panel, new, moved(margins(panel, forecast), margins(panel, surprise)))
+    return new * total(panel, forecast) / total(panel, new)
+
+
+def from_estimates(panel: Panel, forecasts: np.ndarray, years: Sequence[int]) -> np.ndarray:
+    """`forecasts` with a nowcast for each provisional one of `years`, which the years after it start from."""
+    forecasts = forecasts.copy()
+    for row, year in enumerate(years):
+        if provisional := panel.provisional.get(year):
+            forecasts[row:] *= provisional.total / total(panel, forecasts[row])
+            estimate = nowcast(panel, forecasts[row], provisional)
+            surprise = estimate - forecasts[row]
+            forecasts[row:] = [estimate, *(carry(panel, later, surprise) for later in forecasts[row + 1 :])]
+    return forecasts
+
+
+def thinned(panel: Panel, year: int, completeness: float, seed: int) -> Provisional:
+    """A complete year as it would look had each move been reported with this chance."""
+    flows = panel.flows[panel.years.index(year)]
+    moves = np.ceil(flows / one_move(panel.until(year, 1))).astype(np.int64)
+    kept = np.random.default_rng([seed, year]).binomial(moves, completeness)
+    return Provisional(flows * kept / np.maximum(moves, 1), flows.sum())

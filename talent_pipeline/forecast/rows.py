@@ -1,0 +1,59 @@
+"""A model's means as the rows that are published, with the nowcast and the intervals."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from talent_pipeline.flows.completeness import TRICKLE, Trend
+from talent_pipeline.flows.years import Z_80
+from talent_pipeline.forecast.backtest import Plan
+from talent_pipeline.forecast.hierarchy import total
+from talent_pipeline.forecast.intervals import Intervals
+from talent_pipeline.forecast.nowcast import from_estimates
+from talent_pipeline.forecast.panel import Panel
+from talent_pipeline.forecast.settings import ForecastSettings
+
+
+@dataclass(frozen=True)
+class Choice:
+    """What `models/forecast` holds. `ahead[model][k]` are that model's errors k + 1 years ahead."""
+
+    published: str
+    last_year: int
+    horizon: int
+    ahead: dict[str, list[Intervals]]
+    nowcast: Intervals
+
+    def years(self, panel: Panel) -> tuple[int, ...]:
+        return Plan.of(panel, ForecastSettings(horizon=self.horizon)).future
+
+    def rows(self, panel: Panel, model: str, means: np.ndarray) -> tuple[pd.DataFrame, ...]:
+        """Those of `forecasts`, `region_forecasts` and `total_forecasts`, from the model's means for `years`."""
+        years, ids = self.years(panel), pd.array([*panel.regions, "other"], dtype="str")
+        trend = Trend.of(pd.Series(panel.flows.sum(axis=1), panel.years))
+        pairs, regions, totals = [], [], []
+        unseen, error, counted = 0.0, 0.0, trend.year  # how many years' changes are unobserved; the last total's error
+        for year, mean in zip(years, from_estimates(panel, means, years), strict=True):
+            unseen += 1 / panel.interval
+            provisional = panel.provisional.get(year)
+            share = provisional.completeness if provisional else 0
+            error, counted = (provisional.error, year) if provisional else (error, counted)
+            intervals = self.nowcast if share > TRICKLE else self.ahead[model][: max(1, round(unseen))][-1]
+            unseen *= 1 - share
+            label = {"year": year, "model": model}
+            for measure, rows in intervals.distribution(panel, mean, provisional, error).items():
+                if measure == "pair":
+                    rows = rows.assign(origin=ids[panel.origin], destination=ids[panel.destination], **label)
+                    pairs.append(rows[rows["forecast"] > 0])
+                else:
+                    regions.append(rows.assign(region_id=ids[:-1], measure=measure, **label))
+            new = np.append(mean[panel.pairs : panel.pairs + panel.size], mean[-1])
+            rest = {"origin": ids, "destination": "other", "forecast": new, "observed": 0.0 if provisional else np.nan}
+            pairs.append(pd.DataFrame(rest | label)[new > 0])
+
+            whole, seen = total(panel, mean), provisional.observed.sum() if provisional else np.nan
+            reach = np.exp(Z_80 * np.hypot(error, trend.error(trend.year + year - counted) * (year > counted)))
+            bounds = {"median": whole, "lower": np.fmax(whole / reach, seen), "upper": whole * reach}
+            totals.append({"forecast": whole, "observed": seen, **bounds, **label})
+        return pd.concat(pairs, ignore_index=True), pd.concat(regions, ignore_index=True), pd.DataFrame(totals)

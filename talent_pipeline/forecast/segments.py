@@ -1,0 +1,46 @@
+"""The regions' forecasts, split by each segment's recent shares so that the parts add up."""
+
+import numpy as np
+import pandas as pd
+
+YEARLY_DECAY = 0.5
+PRIOR_MOVES = 5  # a region's shares start from this many moves, split like everyone's
+ENDS = {"outflow": ["from_value", "origin"], "inflow": ["value", "destination"]}  # as in region_segments
+KEY = ["value", "region_id"]
+
+
+def segment_forecasts(segment_flows: pd.DataFrame, regions: pd.DataFrame, totals: pd.DataFrame) -> pd.DataFrame:
+    """From the rows of `segment_flows`, `region_forecasts` and `total_forecasts`."""
+    means = regions.pivot(index=["year", "region_id"], columns="measure", values="forecast")
+    moves = segment_flows[segment_flows["origin"] != segment_flows["destination"]]
+    parts = []
+    for segment, rows in moves.groupby("segment"):
+        recent = by_region(rows.assign(flow=rows["flow"] * YEARLY_DECAY ** (rows["year"].max() - rows["year"])))
+        shares = recent.groupby("value").sum() / recent.sum()
+        recent = recent.reindex(recent.index.union(pd.MultiIndex.from_product([shares.index, ["other"]])), fill_value=0)
+        recent = recent.add(PRIOR_MOVES * shares, axis=0, level=0).rename_axis(KEY)
+        for year, whole, seen in totals[["year", "forecast", "observed"]].itertuples(index=False):
+            wanted = means.loc[year].copy()
+            wanted.loc["other"] = (whole - wanted.sum()).clip(lower=0)
+            observed = by_region(rows[rows["year"] == year]).reindex(recent.index, fill_value=0)
+            missing = (wanted - observed.groupby("region_id").sum()).clip(lower=0).fillna(0)
+            forecast = observed + pd.DataFrame({m: split(recent[m], shares[m], missing[m]) for m in ENDS})
+            columns = {"forecast": forecast, "observed": observed * (np.nan if pd.isna(seen) else 1)}
+            both = {name: x.assign(net_flow=x["inflow"] - x["outflow"]).stack() for name, x in columns.items()}
+            parts.append(pd.DataFrame(both).rename_axis([*KEY, "measure"]).reset_index())
+            parts[-1][["year", "segment"]] = year, segment
+    return pd.concat(parts) if parts else pd.DataFrame()
+
+
+def by_region(rows: pd.DataFrame) -> pd.DataFrame:
+    return pd.DataFrame({m: rows.groupby(by)["flow"].sum().rename_axis(KEY) for m, by in ENDS.items()}).fillna(0)
+
+
+def split(weights: pd.Series, shares: pd.Series, regions: pd.Series) -> pd.Series:
+    """Proportional fitting to the values' shares, and to the regions' sums."""
+    values, names = (weights.index.get_level_values(level) for level in KEY)
+    sides = [(pd.factorize(values)[0], shares[values] * regions.sum()), (pd.factorize(names)[0], regions[names])]
+    fitted = weights.to_numpy(float)
+    for group, target in sides * 20:
+        fitted = fitted * target.to_numpy() / np.maximum(np.bincount(group, fitted), 1e-100)[group]
+    return pd.Series(fitted, weights.index)
