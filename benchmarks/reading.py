@@ -20,7 +20,8 @@ PROFILES = 10_000
 Work = Callable[[], object]
 
 
-def run(data: Path) -> None:
+def files(data: Path) -> None:
+    """Each kind of input, loaded."""
     with tempfile.TemporaryDirectory() as folder:
         cases = _careers(data, Path(folder)) | _tables(data)
         rows = []
@@ -72,3 +73,6 @@ def _tables(data: Path) -> dict[str, tuple[Work, str, Work]]:
         large: (ours(large), "pandas read_csv", pandas_csv(large)),
         book: (ours(book), "pandas read_excel, calamine", lambda: pd.read_excel(data / book, engine="calamine")),
     }
+
+
+BENCHMARKS = [files]

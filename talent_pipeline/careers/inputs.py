@@ -33,8 +33,7 @@ from talent_pipeline.reading.scan import Loaded
 
 def lake_moves(lake: Lake, dump: str | None = None) -> Output:
     """The moves of a dump, by default the newest; none for ready-made flows. The caller holds the lake's lock."""
-    if lake.raw_files("flows") and lake.raw_files("careers"):
-        raise InputError("raw/careers and raw/flows both hold files. A lake takes one or the other: move one set out.")
+    refuse_both(lake)
     if not lake.raw_files("careers"):
         return Output({})
     lists, scratch = own_lists(lake), lake.state / "careers"
@@ -79,6 +78,11 @@ def lake_flows(lake: Lake, dump: str | None = None) -> Output:
     rejects = pd.concat([moves.rejects, counts.rejects])
     accounting, tables = moves.accounting or counts.accounting, {**moves.tables, **counts.tables}
     return replace(counts, tables=tables, rejects=rejects, accounting=accounting, input_rows=moves.input_rows)
+
+
+def refuse_both(lake: Lake) -> None:
+    if lake.raw_files("flows") and lake.raw_files("careers"):
+        raise InputError("raw/careers and raw/flows both hold files. A lake takes one or the other: move one set out.")
 
 
 def delivery(lake: Lake, folder: str, dump: str | None = None) -> list[Path]:

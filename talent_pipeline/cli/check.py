@@ -1,37 +1,43 @@
-"""`talent-pipeline check`: how each raw file is read. Nothing is written to the lake."""
+"""`talent-pipeline check`: the run's own reading of raw/, up to where models would start. It writes nothing."""
 
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+from typing import cast
 
 import pandas as pd
 
-from talent_pipeline.careers.coding import code_records, distinct
-from talent_pipeline.careers.engine import DuckDBEngine
-from talent_pipeline.careers.inputs import own_regions
+from talent_pipeline.careers.derive import derive_moves
+from talent_pipeline.careers.employers import read_aliases
+from talent_pipeline.careers.inputs import open_careers, own_lists, own_regions, refuse_both
 from talent_pipeline.careers.layouts.flows import read_flows
-from talent_pipeline.careers.layouts.jobs import load_jobs
 from talent_pipeline.careers.layouts.regions import read_regions
-from talent_pipeline.careers.outcomes import FIRST_MALFORMED, FIRST_REJECT, WORDING
+from talent_pipeline.careers.outcomes import FIRST_MALFORMED, WORDING
+from talent_pipeline.careers.titles.taxonomy import read_occupations
 from talent_pipeline.errors import InputError
-from talent_pipeline.lake.engine import limited_connection
+from talent_pipeline.flows.counting import refuse_unplaced
+from talent_pipeline.flows.ready_made import ready_made_flows
+from talent_pipeline.flows.tables import CAREER_DUMP, CAREER_PLACES, CAREER_REGIONS, REGIONS, YEARS
 from talent_pipeline.lake.store import Lake
-from talent_pipeline.links.contacts import contact_rows
-from talent_pipeline.places.resolve import Resolution, resolve
+from talent_pipeline.links.contacts import contact_rows, contacts_in
+from talent_pipeline.links.snapshots import from_contacts
 from talent_pipeline.reading.frames import Rows, read_frame
-from talent_pipeline.reading.rejects import causes, enforce_limit
+from talent_pipeline.reading.names import NAMES, lookalikes
+from talent_pipeline.reading.rejects import causes
+from talent_pipeline.reading.settings import InputSettings
 from talent_pipeline.reading.source import Source
 from talent_pipeline.trajectory.checkins import read_points
 
 SHOWN = 15  # files, causes and places in each list
 
+Check = Callable[[Lake, list[Path]], Iterator[str]]
 Reading = tuple[Source, dict[str, str]]
 
 
 def describe(lake: Lake) -> tuple[str, bool]:
     """A text, and whether every folder of raw/ can be read.
 
-    The text has each folder's format, layout, columns, rejects and unresolved places, or its error.
+    The text has each folder's format, layout, columns, roles, rejects and unresolved places, or its error.
     """
     sections, readable = [], True
     for folder, check in CHECKS.items():
@@ -41,66 +47,90 @@ def describe(lake: Lake) -> tuple[str, bool]:
                 for line in check(lake, paths):
                     lines.append(line)  # what was found before an error is shown too
             except InputError as error:
-                lines.append(f"Error: {error}")
+                lines += f"Error: {error}".split("\n")
                 readable = False
             sections.append("\n  ".join([f"raw/{folder}", *map(_printable, lines)]))
     return "\n\n".join(sections) or f"{lake.raw} holds no input. Its folders are: {', '.join(CHECKS)}.", readable
 
 
-def _careers(lake: Lake, paths: list[Path]) -> Iterator[str]:
-    settings, flows = lake.settings, lake.settings.flows
-    with tempfile.TemporaryDirectory() as folder, limited_connection(flows.memory_limit, Path(folder)) as con:
-        loaded = load_jobs(con, paths, settings.input, Path(folder), flows.segments)
-        yield from _files([(part.source, dict(part.source.taken)) for part in loaded.parts])
-        engine, own = DuckDBEngine(con), own_regions(lake)
-        listed = own.frame if own else None
-        try:
-            coding = code_records(engine, loaded, settings, listed)
-        except InputError:  # the places may be the cause
-            found = distinct(engine, "location")
-            yield from _places(resolve(found["text"], found["records"], flows.region_level, settings.places, listed))
-            raise
-        bad = engine.fetch(f"SELECT record, outcome FROM coded WHERE outcome >= {FIRST_REJECT.value}").to_pandas()
-        rejects = loaded.all_rejects(
-            bad.assign(reason=bad["outcome"].map(WORDING), malformed=bad["outcome"] >= FIRST_MALFORMED)
+def _careers(lake: Lake, _: list[Path]) -> Iterator[str]:
+    refuse_both(lake)
+    lists = {name: rows.frame for name, rows in own_lists(lake).items()}
+    for dump in lake.deliveries("careers"):
+        with tempfile.TemporaryDirectory() as folder, open_careers(lake, Path(folder), dump=dump) as (engine, loaded):
+            yield from _files([(part.source, dict(part.source.taken)) for part in loaded.parts], _JOB_COLUMNS)
+            output = derive_moves(engine, loaded, lake.settings, Path(folder), **lists)
+            unread = loaded.all_rejects()
+        malformed = {*unread["reason"][unread["malformed"]], *(w for o, w in WORDING.items() if o >= FIRST_MALFORMED)}
+        rejects = cast(pd.DataFrame, output.rejects)
+        yield from _rejects(rejects.assign(malformed=rejects["reason"].isin(malformed)), loaded.rows + loaded.unread)
+        yield "Jobs: " + ", ".join(f"{outcome} {count:,}" for outcome, count in output.accounting.items()) + "."
+        facts, places, regions = (
+            cast(pd.DataFrame, output.tables[table]) for table in (CAREER_DUMP, CAREER_PLACES, CAREER_REGIONS)
         )
-    yield from _rejects(rejects, loaded.rows + loaded.unread)
-    yield from _places(coding.resolution)
-    enforce_limit(rejects, loaded.rows + loaded.unread, settings.input)
+        yield f"As of: {facts['as_of'][0]}."
+        unresolved = places[places["region_id"].isna()]
+        yield (
+            f"Places: {len(places):,} strings, {len(regions):,} regions at level {facts['region_level'][0]}. "
+            f"Unresolved: {len(unresolved):,} strings in {unresolved['records'].sum():,} rows."
+        )
+        for place in unresolved.nlargest(SHOWN, "records").itertuples():
+            hint = f"; perhaps {place.suggestions}" if pd.notna(place.suggestions) and place.suggestions else ""
+            yield f'  {place.records:>7,}  "{place.location[:80]}": {place.reason}{hint}'
+        refuse_unplaced(places)
 
 
-def _places(found: Resolution) -> Iterator[str]:
-    unresolved = found.places[found.places["region_id"].isna()]
-    yield (
-        f"Places: {len(found.places):,} strings, {len(found.regions):,} regions at level {found.level}. "
-        f"Unresolved: {len(unresolved):,} strings in {unresolved['records'].sum():,} rows."
-    )
-    for place in unresolved.nlargest(SHOWN, "records").itertuples():
-        hint = f"; perhaps {place.suggestions}" if pd.notna(place.suggestions) and place.suggestions else ""
-        yield f'  {place.records:>7,}  "{place.location[:80]}": {place.reason}{hint}'
+def _flows(lake: Lake, _: list[Path]) -> Iterator[str]:
+    for paths in lake.deliveries("flows").values():
+        rows, own = read_flows(paths, lake.settings.input), own_regions(lake)
+        yield from _rows(rows)
+        tables = ready_made_flows(rows, lake.settings.flows, own.frame if own else None).tables
+        years, regions = (cast(pd.DataFrame, tables[table]) for table in (YEARS, REGIONS))
+        yield f"Years: {years['year'].min()} to {years['year'].max()}. Regions: {len(regions):,}."
 
 
-def _table(read: Callable[[Lake, list[Path]], Rows]) -> Callable[[Lake, list[Path]], Iterator[str]]:
-    def check(lake: Lake, paths: list[Path]) -> Iterator[str]:
-        rows = read(lake, paths)
-        yield from _files(rows.readings)
-        yield from _rejects(rows.left_out, len(rows.frame) + len(rows.left_out))
-
-    return check
+def _checkins(lake: Lake, paths: list[Path]) -> Iterator[str]:
+    points, rows = read_points(paths, lake.settings.input)
+    yield from _rows(rows)
+    yield f"Users: {points['user_id'].nunique():,}. {_span(points['time'])}"
 
 
-def _files(readings: Sequence[Reading]) -> Iterator[str]:
-    """Files that are read alike are shown as one."""
-    alike: dict[tuple[str, str], list[str]] = {}
+def _contacts(lake: Lake, paths: list[Path]) -> Iterator[str]:
+    rows = contact_rows(paths, lake.settings.input)
+    yield from _rows(rows)
+    contacts = contacts_in(rows, lake.settings.links.directed).frame
+    nodes = pd.concat([contacts["source"], contacts["target"]]).nunique()
+    yield f"Nodes: {nodes:,}. Contacts: {len(contacts):,}. {_span(contacts['time'])}"
+    snapshots, _ = from_contacts(contacts, lake.settings.links)
+    yield f"Snapshots: {len(snapshots):,} of {snapshots.seconds:,.0f} s."
+
+
+def _table(read: Callable[[Sequence[Path], InputSettings], Rows]) -> Check:
+    return lambda lake, paths: _rows(read(paths, lake.settings.input))
+
+
+def _rows(rows: Rows) -> Iterator[str]:
+    yield from _files(rows.readings)
+    yield from _rejects(rows.left_out, len(rows.frame) + len(rows.left_out))
+
+
+def _files(readings: Sequence[Reading], optional: Sequence[str] = ()) -> Iterator[str]:
+    """Files that are read alike are shown as one. An unused column is pointed out if it looks like a wanted one."""
+    alike: dict[tuple[str, ...], list[str]] = {}
     for source, mapping in readings:
         form = ", ".join(source.notes) + (f"; layout: {source.layout}" if source.layout else "")
         used = [name if name == theirs else f"{name} = {theirs}" for name, theirs in mapping.items()]
         rest = source.unused if source.taken else [n for n in source.columns if n and n not in mapping.values()]
+        rest = rest if "the header" not in mapping.values() else []
         columns = ", ".join(used or rest) + (f" (not used: {', '.join(rest)})" if used and rest else "")
-        alike.setdefault((form, columns), []).append(source.name)
-    for (form, columns), names in alike.items():
+        wanted = [name for name in dict.fromkeys([*mapping, *optional]) if name in NAMES]
+        doubts = [
+            f"  not used, but looks like {n}: {', '.join(found)}" for n in wanted if (found := lookalikes(n, rest))
+        ]
+        alike.setdefault((form, f"  columns: {columns}", *doubts), []).append(source.name)
+    for (form, *lines), names in alike.items():
         yield ", ".join(names[:3]) + (f" and {len(names) - 3:,} more" if len(names) > 3 else "") + f": {form}"
-        yield f"  columns: {columns}"
+        yield from lines
 
 
 def _rejects(rejects: pd.DataFrame, rows: int) -> Iterator[str]:
@@ -108,20 +138,26 @@ def _rejects(rejects: pd.DataFrame, rows: int) -> Iterator[str]:
     yield from (f"  {cause}" for cause in causes(rejects, SHOWN))
 
 
+def _span(seconds: pd.Series) -> str:
+    first, last = (pd.Timestamp(round(second), unit="s") for second in (seconds.min(), seconds.max()))
+    return f"Times: {first} to {last} UTC."
+
+
 def _printable(line: str) -> str:
     """Text from a file must not steer the terminal."""
     return "".join(character if character.isprintable() else " " for character in line)
 
 
-_employees = _table(lambda lake, paths: read_frame(paths, lake.settings.input))
-_checkins = _table(lambda lake, paths: read_points(paths, lake.settings.input)[1])
-CHECKS = {
+_JOB_COLUMNS = ("location", "end_date", "employer", "title", "weight")
+CHECKS: dict[str, Check] = {
     "careers": _careers,
-    "flows": _table(lambda lake, paths: read_flows(paths, lake.settings.input)),
-    "regions": _table(lambda lake, paths: read_regions(paths, lake.settings.input)),
-    "attrition": _employees,
-    "evaluation": _employees,
+    "flows": _flows,
+    "regions": _table(read_regions),
+    "employers": _table(read_aliases),
+    "occupations": _table(read_occupations),
+    "attrition": _table(read_frame),
+    "evaluation": _table(read_frame),
     "checkins": _checkins,
     "checkins_transfer": _checkins,
-    "contacts": _table(lambda lake, paths: contact_rows(paths, lake.settings.input)),
+    "contacts": _contacts,
 }

@@ -1,12 +1,13 @@
 """One date, as people, spreadsheets and vendors write it, to its year, month and day."""
 
-import calendar
 import re
+from calendar import isleap
 from typing import NamedTuple
 
 from talent_pipeline.reading.date_words import FILLERS, SEASONS, month_named
 
 _ERAS = {"令和": 2018, "平成": 1988, "昭和": 1925}
+_DAYS = (31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31)
 _TOKEN = re.compile(r"\d+|[^\W\d_]+")
 _PART_OF_YEAR = re.compile(r"([qhs]\d|m\d\d?)[-/ ]*(\d{4})|(\d{4})[-/ ]*([qhs]\d|m\d\d?)")
 _MONTHS_IN = {"m": 1, "q": 3, "h": 6, "s": 6}
@@ -23,7 +24,8 @@ class Date(NamedTuple):
     def exists(self) -> bool:
         if not self.day:
             return self.month <= 12
-        return 1 <= self.month <= 12 and self.day <= calendar.monthrange(2000 + self.year % 400, self.month)[1]
+        leap_day = self.month == 2 and isleap(self.year)
+        return 1 <= self.month <= 12 and self.day <= _DAYS[self.month - 1] + leap_day
 
 
 def full_year(digits: str) -> int:

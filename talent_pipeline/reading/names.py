@@ -99,8 +99,8 @@ NAMES: dict[str, tuple[str, ...]] = {
 
 # Words that suggest a column without settling it. They only ever go into a question.
 _HINTS = {
-    "person_id": r"\b(id|no|nr|number|person|employee|staff)\b|nummer",
-    "user_id": r"\b(id|user|person|device)\b",
+    "person_id": r"^(?!.*(position|job|company|manager))(.*\b(id|no|nr|number)$|.*nummer)",
+    "user_id": r"\b(user|person|device)\b|^id$",
     "start_date": r"start|begin|\bfrom\b|hire|join|since|eintritt|\bvon\b|d[eé]but|inicio|开始",
     "end_date": r"\b(end(e|ed|ing)?|term|to|thru|through|bis|fin|left|last day)\b|enddat|terminat|until"
     r"|finish|exit|leav|separat|depart(ure|ed)|resign|quit|stop|expir|austritt|sortie|salida|结束",

@@ -15,7 +15,7 @@ NO_VALUE = frozenset(
 NO_PLACE = NO_VALUE - {"NA"}  # Namibia
 
 LOST_DIGITS = "the id has lost digits, as in 1.23457E+11: export it again with the ids as text"
-_AS_FLOAT = r"[0-9]+[.]0+|[1-9]([.][0-9][0-9]?)?e[+]0[5-9]"  # pandas writes 7.0, and R writes 1e+05
+_AS_FLOAT = r"[0-9]+[.]00?|[1-9]([.][0-9][0-9]?)?e[+]0[5-9]"  # pandas writes 7.0, and R writes 1e+05
 _ROUNDED = r"[1-9]([.,][0-9]+)?[eE][+][0-9][0-9]"
 
 
@@ -27,26 +27,33 @@ def is_missing(text: pd.Series) -> pd.Series:
 def clean_ids(ids: pd.Series, countries: bool = False) -> pd.Series:
     """Ids as they are compared: NaN for no value, and 7 for 7.0. `NA` stays among ids that may be `countries`."""
     ids = ids.mask(ids.isin(NO_PLACE if countries else NO_VALUE))
-    floats = ids.str.fullmatch(_AS_FLOAT)
-    if not floats.any():
+    if not _has(ids, ".", "+") or not (floats := ids.str.fullmatch(_AS_FLOAT)).any():
         return ids
     return ids.mask(floats, ids[floats].map(lambda id: f"{float(id):.0f}" if "e" in id else id.partition(".")[0]))
 
 
 def lost_digits(ids: pd.Series) -> pd.Series:
     """Which of the `clean_ids` a spreadsheet has rounded, so that several people may share them."""
-    return ids.str.fullmatch(_ROUNDED)
+    return ids.str.fullmatch(_ROUNDED) if _has(ids, "+") else pd.Series(False, ids.index)
+
+
+def _has(ids: pd.Series, *marks: str) -> bool:
+    return any(ids.str.contains(mark, regex=False).any() for mark in marks)
 
 
 def value_sql(cell: str, text: str, countries: bool = False) -> str:
     """SQL for `text`, which is `cell` trimmed, with NULL for no value."""
-    words = ", ".join(map(literal, sorted(NO_PLACE if countries else NO_VALUE)))
-    return f"CASE WHEN strlen({cell}) <= {max(map(len, NO_VALUE))} AND {cell} IN ({words}) THEN NULL ELSE {text} END"
+    words = sorted(NO_PLACE if countries else NO_VALUE)
+    # IN would cost a seventh of the whole scan. Most cells fail the first tests, which cost next to nothing.
+    starts = " OR ".join(f"starts_with({cell}, {literal(first)})" for first in sorted({word[0] for word in words}))
+    likely = f"strlen({cell}) <= {max(map(len, words))} AND ({starts}) AND contains({literal(''.join(words))}, {cell})"
+    listed = f"list_contains([{', '.join(map(literal, words))}], {cell})"
+    return f"CASE WHEN {likely} AND {listed} THEN NULL ELSE {text} END"
 
 
 def id_sql(cell: str, text: str) -> str:
     """`clean_ids` in SQL. The plain tests spare most cells the regular expression."""
-    floats = f"(ends_with({cell}, '0') AND contains({cell}, '.') OR contains({cell}, '+'))"
+    floats = f"(ends_with({cell}, '.0') OR ends_with({cell}, '.00') OR {_has_exponent(cell)})"
     whole = f"if(contains({cell}, 'e'), CAST(CAST({cell} AS DOUBLE) AS BIGINT)::VARCHAR, split_part({cell}, '.', 1))"
     return (
         f"CASE WHEN {floats} AND regexp_full_match({cell}, '{_AS_FLOAT}') THEN {whole} ELSE {value_sql(cell, text)} END"
@@ -56,4 +63,8 @@ def id_sql(cell: str, text: str) -> str:
 def lost_digits_sql(cell: str) -> str:
     """`lost_digits` in SQL, for an id as it is written."""
     rounded, exact = (f"regexp_full_match(trim({cell}), '{form}')" for form in (_ROUNDED, _AS_FLOAT))
-    return f"contains({cell}, '+') AND {rounded} AND NOT {exact}"
+    return f"{_has_exponent(cell)} AND {rounded} AND NOT {exact}"
+
+
+def _has_exponent(cell: str) -> str:
+    return f"{cell} < ':' AND contains({cell}, '+')"  # the colon follows the digits

@@ -40,8 +40,6 @@ class Checkins:
 
 def read_checkins(paths: list[Path], transfer_paths: list[Path], settings: InputSettings) -> Checkins:
     points, rows = read_points(paths, settings)
-    if points.empty:
-        raise InputError(f"{_names(paths)}: no row has a user, a time and a position other than 0,0.")
     distinct = _without_duplicates(points)
     tracks, external = Tracks.from_frame(distinct), None
     accounting = {"used": len(distinct), "duplicate": len(points) - len(distinct), "rejected": len(rows.rejects)}
@@ -83,6 +81,8 @@ def read_points(paths: list[Path], settings: InputSettings) -> tuple[pd.DataFram
     rows = rows.reject(latitude.abs() > 90, "latitude is beyond 90 degrees: are latitude and longitude swapped?")
     rows = rows.reject(longitude.abs() > 180, "longitude is beyond 180 degrees")
     rows = rows.reject((latitude == 0) & (longitude == 0), "the position is 0,0, which means unknown", malformed=False)
+    if rows.frame.empty:
+        raise InputError(f"{_names(paths)}: no row has a user, a time and a position other than 0,0.")
     points = pd.DataFrame(
         {
             "user_id": text["user_id"],

@@ -1,7 +1,10 @@
+import pytest
+
 from talent_pipeline.cli.check import CHECKS, describe
 from talent_pipeline.lake.store import MAIN_FOLDERS, SIDE_FOLDERS, Lake
 
 CAREERS = "User ID;Place;Start;Note\n" + "1;Boston, MA;2010;x\n" * 20 + "2;Remote\x1b[2J;2011;x\n2;Paris;soon;x\n"
+FLOWS = "origin,destination,year,flow\nA,B,2019,5\n"
 
 
 def test_every_folder_has_a_check():
@@ -33,3 +36,26 @@ def test_lists_the_places_when_none_resolves(save, tmp_path):
     text, readable = describe(Lake(tmp_path))
     assert not readable
     assert '"Remote"' in text and "Error: No location" in text
+
+
+@pytest.mark.parametrize(
+    ("files", "cause"),
+    [
+        ({"careers/a": CAREERS, "flows/a": FLOWS}, "both hold files"),
+        ({"flows/a": FLOWS, "flows/b": FLOWS}, "the same year, origin and destination"),
+        ({"flows/dump=2023/a": "origin,year\nA,2019\n", "flows/dump=2024/a": FLOWS}, '\n      destination = "'),
+        ({"contacts/a": "from,to,time\na,b,5\nb,c,5\n"}, "the same time"),
+        ({"checkins/a": "user,time,lat,lon\na,5,0,0\n"}, "no row has"),
+    ],
+)
+def test_fails_where_the_run_would(save, tmp_path, files, cause):
+    for name, text in files.items():
+        save(text, name)
+    text, readable = describe(Lake(tmp_path))
+    assert not readable
+    assert cause in text
+
+
+def test_names_an_unused_column_that_looks_like_a_wanted_one(save, tmp_path):
+    save("id,city,start,Business Title\n1,Oslo,2019,Clerk\n", "careers/a.csv")
+    assert "not used, but looks like title: Business Title" in describe(Lake(tmp_path))[0]

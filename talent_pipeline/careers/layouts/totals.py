@@ -22,6 +22,7 @@ _MEMBERS = ("DE", "DEU", "Germany", "FR", "FRA", "France")
 _CONTINENT = r"(?i)((east|west|north|south)ern )?(africa|asia|europe|oceania|americas?)"
 _UNITS = r"(.*unit.*|measure|indic.*|variable|statistic|series.*|agedef|freq|direction)"
 MOST = 0.9  # of the cells, since publishers round and suppress
+SAMPLE_ROWS = 50_000
 CONVINCING = 3  # different sums. One or two can be chance.
 
 
@@ -43,7 +44,7 @@ def without_totals(rows: Rows, others: list[str]) -> Rows:
         ids = pd.Series(rows.frame[side].unique())
         rows = rows.reject(rows.frame[side].isin(ids[ids.str.fullmatch(TOTAL)]), "a total", malformed=False)
         rows = _without(rows, side, _named_sums(rows.frame, side, others) if listed is None else listed)
-    for name in others if rows.frame.duplicated(["period", *ENDS]).any() else ():
+    for name in others if others and rows.frame.duplicated(["period", *ENDS]).any() else ():
         rows = _one_level(rows, name)
     if len(parts := rows.frame["month"].dropna()) and len(parts) < len(rows.frame):
         has_year = rows.frame["month"].isna().groupby([rows.frame[name] for name in ("year", *ENDS)]).transform("any")
@@ -56,7 +57,7 @@ def without_totals(rows: Rows, others: list[str]) -> Rows:
 def _without(rows: Rows, side: str, ids: list[str]) -> Rows:
     if ids and rows.settings.totals is None:
         log.warning("These %ss are sums of others, and are left out (see totals under [input]): %s.", side, _some(ids))
-    return rows.reject(rows.frame[side].isin(ids), "a total", malformed=False)
+    return rows.reject(rows.frame[side].isin(ids), "a total", malformed=False) if ids else rows
 
 
 def _some(ids: list[str]) -> str:
@@ -78,6 +79,8 @@ def _named_sums(frame: pd.DataFrame, side: str, others: list[str]) -> list[str]:
 def _evident_sums(frame: pd.DataFrame, side: str) -> list[str]:
     """The ids whose flows equal those of all the others, or those of the ids that begin with them, as DE1 does DE."""
     other = ENDS[side == "origin"]
+    if len(frame) > SAMPLE_ROWS:  # some of the regions at the other end are evidence enough
+        frame = frame[frame[other].isin(frame[other].unique()[:: len(frame) // SAMPLE_ROWS])]
     codes, ids = pd.factorize(frame[side])
     table = pd.DataFrame({"id": codes, "cell": frame.groupby(["period", other]).ngroup(), "flow": frame["flow"]})
     table = table[(frame[side] != frame[other]) & (frame["flow"] > 0)]
