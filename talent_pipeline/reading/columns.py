@@ -3,7 +3,7 @@
 import unicodedata
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 from talent_pipeline.errors import InputError, ask
@@ -13,6 +13,7 @@ from talent_pipeline.reading.settings import InputSettings
 Record = dict[str, Any]
 
 
+@lru_cache(4_096)
 def key(name: str) -> str:
     """A column name without case, spaces or punctuation: `Start Date`, `start_date` and `startDate` are equal."""
     folded = unicodedata.normalize("NFKC", name).casefold()
@@ -75,11 +76,17 @@ class Shape:
             if self.mapped.get(name) != ""
         } | {name: list(map(key, (*aliases, name))) for name, aliases in self.extra.items()}
 
+    @cached_property
+    def _all_keys(self) -> set[str]:
+        return {k for keys in self.keys.values() for k in keys}
+
     def match(self, names: Sequence[str]) -> dict[str, int]:
         """The position among `names` of each wanted column that is there."""
         positions: dict[str, int] = {}
         for position, name in enumerate(names):
             positions.setdefault(key(name), position)
+        if self._all_keys.isdisjoint(positions):  # as for most rows that are tried as a header
+            return {}
         found = {name: next((positions[k] for k in keys if k in positions), None) for name, keys in self.keys.items()}
         return {name: position for name, position in found.items() if position is not None}
 

@@ -13,6 +13,8 @@ NO_VALUE = frozenset(
     | {"#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!"}
 )
 NO_PLACE = NO_VALUE - {"NA"}  # Namibia
+# How all of them start: with a sign, or with n, e or u in either case, or a backslash.
+_NO_VALUE_START = "({0} < '0' OR {0} BETWEEN ':' AND '@' OR {0} > '{{' OR (ascii({0}) | 32) IN (110, 101, 117, 124))"
 
 LOST_DIGITS = "the id has lost digits, as in 1.23457E+11: export it again with the ids as text"
 _AS_FLOAT = r"[0-9]+[.]00?|[1-9]([.][0-9][0-9]?)?e[+]0[5-9]"  # pandas writes 7.0, and R writes 1e+05
@@ -45,8 +47,7 @@ def value_sql(cell: str, text: str, countries: bool = False) -> str:
     """SQL for `text`, which is `cell` trimmed, with NULL for no value."""
     words = sorted(NO_PLACE if countries else NO_VALUE)
     # IN would cost a seventh of the whole scan. Most cells fail the first tests, which cost next to nothing.
-    starts = " OR ".join(f"starts_with({cell}, {literal(first)})" for first in sorted({word[0] for word in words}))
-    likely = f"strlen({cell}) <= {max(map(len, words))} AND ({starts}) AND contains({literal(''.join(words))}, {cell})"
+    likely = f"strlen({cell}) <= {max(map(len, words))} AND {_NO_VALUE_START.format(cell)}"
     listed = f"list_contains([{', '.join(map(literal, words))}], {cell})"
     return f"CASE WHEN {likely} AND {listed} THEN NULL ELSE {text} END"
 

@@ -74,8 +74,8 @@ def _careers_by_pair(
         for person, file, *job in table[["person_id", "file", *Job._fields]].fillna("").itertuples(index=False):
             careers[person][file].add(Job(*job))
         for files in careers.values():
-            for one, other in pairwise(sorted(files)):
-                pairs[one, other].append((files[one], files[other]))
+            for first, second in pairwise(sorted(files)):
+                pairs[first, second].append((files[first], files[second]))
     return pairs
 
 

@@ -86,7 +86,7 @@ def _with_one_spelling(rows: Rows) -> Rows:
         used = frame[[side, "year"]].assign(file=rows.origin["file"])[frame[side].isin(plain.index)].drop_duplicates()
         used = used.assign(**{side: used[side].map(plain)})
         apart |= set(used[side][used.duplicated()])
-    spelling = {}
+    spelling: dict[str, str] = {}
     for name, same in plain.groupby(plain):
         if name in apart:
             log.warning("Regions %s are listed side by side, and so are kept apart.", " and ".join(same.index))
