@@ -11,6 +11,7 @@ import pandas as pd
 import pyarrow.parquet as pq
 
 from talent_pipeline.catalog import TABLES
+from talent_pipeline.flows.tables import EMPLOYER_MOVES, MOVES
 from talent_pipeline.lake.engine import connect, limited_connection, literal
 from talent_pipeline.lake.receipts import receipt, stage_receipt
 from talent_pipeline.lake.stamp import read_stamp, simulated_assets
@@ -23,6 +24,8 @@ from talent_pipeline.lake.versions import code_version, digest
 from talent_pipeline.publish.status import pipeline_status
 
 log = logging.getLogger(__name__)
+
+MOST_COPIED = 500_000  # moves; more are a view on the lake's files, since copying them takes longer than deriving them
 
 ID_COLUMNS = ("region_id", "employer_id", "origin", "destination", "other_id", "partner_id")
 
@@ -43,7 +46,7 @@ def is_published(lake: Lake, steps: Sequence[Step]) -> bool:
 def edition(lake: Lake, steps: Sequence[Step], status: pd.DataFrame) -> str:
     stamps = [read_stamp(lake, step.name).model_dump_json() for step in steps]
     settings = lake.settings.model_dump(mode="json", include={"publish", "patterns"})
-    return digest([stamps, status.to_csv(), settings, code_version("publish/databases.py")])
+    return digest([str(lake.root), stamps, status.to_csv(), settings, code_version("publish/databases.py")])
 
 
 def build_databases(lake: Lake, steps: Sequence[Step], status: pd.DataFrame) -> None:
@@ -74,7 +77,12 @@ def build_databases(lake: Lake, steps: Sequence[Step], status: pd.DataFrame) -> 
             parquet = f"read_parquet([{', '.join(map(literal, files))}], union_by_name = true, hive_partitioning = 0)"
             given = connection.sql(f"FROM {parquet}").columns
             names = ", ".join(f'"{name}"' for name in table.names if name in given)
-            connection.execute(f"INSERT INTO restricted.{table.name} ({names}) SELECT {names} FROM {parquet}")
+            if table in (MOVES, EMPLOYER_MOVES) and sum(pq.read_metadata(f).num_rows for f in files) > MOST_COPIED:
+                view = f"restricted.{table.name}"
+                connection.execute(f"DROP TABLE {view}; CREATE VIEW {view} AS SELECT {names} FROM {parquet}")
+                comment(connection, "VIEW", view, table.description, ())
+            else:
+                connection.execute(f"INSERT INTO restricted.{table.name} ({names}) SELECT {names} FROM {parquet}")
         connection.execute("COMMIT; SET search_path = 'memory.main,restricted.main'")
         connection.execute("SET threads = 1")  # sums of fractions then come out the same in every run
         for table in withheld:  # the rules find this empty table first
