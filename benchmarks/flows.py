@@ -13,7 +13,14 @@ import pandas as pd
 from benchmarks.harness import measured_run, show, simulate
 from talent_pipeline.careers.inputs import lake_flows, lake_moves
 from talent_pipeline.employers.counting import count_employers
-from talent_pipeline.employers.tables import EMPLOYER_MERGES
+from talent_pipeline.employers.forecast import forecast_turnover
+from talent_pipeline.employers.tables import (
+    EMPLOYER_FORECASTS,
+    EMPLOYER_MERGES,
+    EMPLOYER_TURNOVER,
+    EMPLOYER_YEAR_TOTALS,
+    EMPLOYERS,
+)
 from talent_pipeline.flows.tables import EMPLOYER_NAMES, FLOWS, PLACES, REGIONS, YEARS
 from talent_pipeline.lake.engine import connect
 from talent_pipeline.lake.output import Output
@@ -197,4 +204,38 @@ def employers(data: Path) -> None:
     )
 
 
-BENCHMARKS = [public, employers, speed, scale, spark]
+def employer_forecasts(data: Path) -> None:
+    """The published forecast of each of five years, made from the years before, against "same as last year"."""
+    rows = []
+    for file, last in (("baseball.csv.gz", 2019), ("coaches.csv.gz", 2024)):
+        with tempfile.TemporaryDirectory() as name:
+            lake = lake_with(Path(name), careers=data / "careers" / file)
+            counted = count_employers(lake_moves(lake).tables, lake.settings, lake.state).tables
+        turnover, years, names = (counted[table] for table in (EMPLOYER_TURNOVER, EMPLOYER_YEAR_TOTALS, EMPLOYERS))
+        truth = turnover.melt(["year", "employer_id"], ["hires", "departures"], "measure").set_index(
+            ["year", "employer_id", "measure"]
+        )["value"]
+        parts = []
+        for year in range(last - 4, last + 1):
+            known = turnover[turnover["year"] < year], years[years["year"] < year].assign(status="complete")
+            parts.append(forecast_turnover(*known, names, lake.settings).tables[EMPLOYER_FORECASTS])
+        made = pd.concat(parts).query("measure != 'net_flow'")
+        for column, back in (("truth", 0), ("naive", 1)):
+            cells = pd.MultiIndex.from_arrays([made["year"] - back, made["employer_id"], made["measure"]])
+            made[column] = truth.reindex(cells, fill_value=0).to_numpy()
+        for measure, part in made.groupby("measure"):
+            error, naive = (part[column] - part["truth"] for column in ("forecast", "naive"))
+            rows.append(
+                {
+                    "file": file,
+                    "measure": measure,
+                    "rmse / naive": ((error**2).mean() / (naive**2).mean()) ** 0.5,
+                    "mae / naive": error.abs().mean() / naive.abs().mean(),
+                    "forecast / truth": part["forecast"].sum() / part["truth"].sum(),
+                    "in 80% interval": part["truth"].between(part["lower"], part["upper"]).mean(),
+                }
+            )
+    show(rows)
+
+
+BENCHMARKS = [public, employers, employer_forecasts, speed, scale, spark]

@@ -71,3 +71,25 @@ def employer_period_gains(context: dg.AssetExecutionContext, lake: LakeResource)
         return Output({tables.EMPLOYER_PERIOD_FLOWS: flows, tables.EMPLOYER_PERIODS: gains})
 
     yield from lake.materialize(context, build)
+
+
+@dg.multi_asset(
+    **declare(
+        tables.EMPLOYER_FORECASTS,
+        tables.EMPLOYER_FORECAST_SCORES,
+        deps=[*COUNTED[1:], tables.EMPLOYERS],
+        group="employers",
+        settings=["employers", "forecast"],
+        fed_by=["careers"],
+    )
+)
+def employer_forecast(context: dg.AssetExecutionContext, lake: LakeResource) -> Events:
+    """Next year's hires and departures with 80% intervals, by the model that did best on earlier years."""
+
+    def build(lake: Lake) -> Output:
+        from talent_pipeline.employers.forecast import forecast_turnover
+
+        turnover, years, employers = map(lake.read, (*COUNTED[1:], tables.EMPLOYERS))
+        return forecast_turnover(turnover, years, employers, lake.settings)
+
+    yield from lake.materialize(context, build)

@@ -1,12 +1,11 @@
 """The tables of the `employers` group."""
 
 from talent_pipeline.flows.tables import COUNTS, PERIOD, YEAR, YEARS
-from talent_pipeline.forecast.tables import DISTRIBUTION, SCORES
+from talent_pipeline.forecast.tables import DISTRIBUTION, MODEL, PUBLISHED, STATUS
 from talent_pipeline.lake.table import PUBLISHED_COUNTS, RECOMPUTED, Column, Rule, Table
 from talent_pipeline.patterns.tables import BALANCE, PERIOD_BALANCE
 
 EMPLOYER_ID = Column("employer_id", "VARCHAR", "Joins to employers.employer_id.")
-SCORED = ("model", "year", "rmse_nonzero", "mae_nonzero", "coverage", "coverage_pairs", "published", "status")
 TURNOVER = (
     Column("headcount", "DOUBLE", "Profiles with their main job there when the year began, weighted like flows."),
     Column("hires", "DOUBLE", "People who started there, from another employer or from none."),
@@ -131,16 +130,24 @@ EMPLOYER_SIMILARITY = Table(
 
 EMPLOYER_FORECASTS = Table(
     "employer_forecasts",
-    "The largest employers' hires and departures in the year after the last complete one.",
+    "The largest employers' hires and departures in the provisional years and the next one.",
     (YEAR, EMPLOYER_ID, Column("measure", "VARCHAR", "`hires`, `departures` or `net_flow`."), *DISTRIBUTION),
     key=("year", "employer_id", "measure"),
 )
 
 EMPLOYER_FORECAST_SCORES = Table(
     "employer_forecast_scores",
-    "The backtest of employer_forecasts. Its cells, and its pairs, are the employers' hires and departures.",
-    tuple(column for column in SCORES.columns if column.name in SCORED),
-    key=SCORES.key,
+    "The backtest of employer_forecasts: each test year, forecast from the years before it.",
+    (
+        MODEL,
+        YEAR,
+        Column("rmse_ratio", "DOUBLE", "The RMSE of the hires and departures, with that of `naive` as 1."),
+        Column("mae_ratio", "DOUBLE", "The same for the mean absolute error."),
+        Column("coverage", "DOUBLE", "The share of outcomes inside the 80% interval, where the forecast is 5 or more."),
+        PUBLISHED,
+        STATUS,
+    ),
+    key=("model", "year"),
 )
 
 EMPLOYER_MERGES = Table(

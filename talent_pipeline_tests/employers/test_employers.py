@@ -6,10 +6,14 @@ import pytest
 from talent_pipeline.careers.inputs import lake_moves
 from talent_pipeline.employers import tables
 from talent_pipeline.employers.counting import count_employers
+from talent_pipeline.employers.forecast import forecast_turnover
 from talent_pipeline.employers.merges import suggest_merges
 from talent_pipeline.errors import InputError
+from talent_pipeline.flows.settings import FlowsSettings
 from talent_pipeline.flows.tables import EMPLOYER_NAMES
+from talent_pipeline.flows.years import judge_years
 from talent_pipeline.lake.store import Lake
+from talent_pipeline.settings import Settings
 from talent_pipeline_tests.lakes import build
 
 JOBS = """person_id,employer,start_date,end_date
@@ -122,3 +126,21 @@ def test_further_merges_are_suggested():
         ["GMCS", "General Motors Company Sales", "initials"],
         ["PriceWaterhouseCooper", "PricewaterhouseCoopers", "similar spelling"],
     ]
+
+
+def test_steady_employers_are_forecast_to_stay_so():
+    rates = {"big": (400, 300), "small": (40, 60), "other": (900, 900)}
+    rows = [(year, employer, *counts) for year in range(2012, 2020) for employer, counts in rates.items()]
+    turnover = pd.DataFrame(rows, columns=["year", "employer_id", "hires", "departures"])
+    years = judge_years(turnover.assign(flow=turnover["hires"]), FlowsSettings())
+    employers = pd.DataFrame({"employer_id": list(rates), "is_always": False})
+    found = forecast_turnover(turnover, years, employers, Settings()).tables[tables.EMPLOYER_FORECASTS]
+    expected = {"hires": (400, 40), "departures": (300, 60), "net_flow": (100, -20)}
+    assert found.set_index(["year", "measure", "employer_id"])["forecast"].to_dict() == pytest.approx(
+        {
+            (2020, measure, name): n
+            for measure, both in expected.items()
+            for name, n in zip(("big", "small"), both, strict=True)
+        },
+        rel=0.05,
+    )
