@@ -134,6 +134,19 @@ def report(region: str, lake: LakeOption = None) -> None:
 
 
 @app.command()
+def export(
+    form: Annotated[str, typer.Argument(metavar="FORMAT", help="flowmap (for flowmap.blue), csv or xlsx.")],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="The folder to write to.")],
+    lake: LakeOption = None,
+) -> None:
+    """Write the warehouse as files for other tools. They are as safe to share as it is."""
+    from talent_pipeline.publish.export import export as write_files
+
+    with opened(lake) as found:
+        typer.echo("\n".join(map(str, write_files(found.warehouse, form.lower(), out))))
+
+
+@app.command()
 def ui(
     lake: LakeOption = None,
     port: Annotated[int, typer.Option(help="The port on 127.0.0.1.")] = 3000,

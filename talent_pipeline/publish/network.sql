@@ -11,7 +11,7 @@ SELECT
 FROM yearly;
 
 -- A period's cell is a sum of finer cells, whose hidden rest a subtraction would give back. It is exact only while
--- none of them shows, and they are too many to be told from their sum, as 8 tells that both of two cells are 4.
+-- none of them shows and any one of them could be empty: 12 would tell that each of three hidden cells is 4.
 CREATE OR REPLACE MACRO pooled(finer, coarser) AS TABLE
 WITH parts AS (
     SELECT span.*, part.first_year AS part, count(*) OVER (PARTITION BY span.first_year, span.last_year) AS parts
@@ -29,7 +29,7 @@ known AS (
 SELECT
     first_year, last_year, origin, destination, flow,
     people >= $min_cell AND 'other' NOT IN (origin, destination) AS shown,
-    if(shown AND known = 0 AND parts >= 3, flow, known) AS exact,
+    if(shown AND known = 0 AND people <= ($min_cell - 1) * (parts - 1), flow, known) AS exact,
     if(known = 0, exact / getvariable('unit'), known_people) AS exact_people
 FROM query_table(coarser) JOIN known USING (first_year, last_year, origin, destination);
 
