@@ -1,4 +1,4 @@
-"""The forecast on public flows: accuracy, the paper's comparison, and speed.
+"""The forecast on public flows: accuracy, completeness, the nowcast, the paper's comparison, and speed.
 
 The literal network needs 7 GB. AutoETS runs if STATSFORECAST_PYTHON names a Python that has statsforecast and pyarrow.
 """
@@ -15,16 +15,30 @@ from typing import TypeVar
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from benchmarks.harness import cpu_seconds, peak_mb, show
-from talent_pipeline.flows.matrices import FlowHistory
+from talent_pipeline.flows.settings import FlowsSettings
+from talent_pipeline.flows.years import judge_years
 from talent_pipeline.forecast import results, studies, tables
 from talent_pipeline.forecast.backtest import Plan, backtest
 from talent_pipeline.forecast.models.naive import Naive
 from talent_pipeline.forecast.panel import Panel
 from talent_pipeline.forecast.scores import score
 from talent_pipeline.forecast.settings import ForecastSettings
+from talent_pipeline.patterns.balance import balances
+from talent_pipeline.patterns.settings import PatternsSettings
 
+TEST_YEARS = {
+    "scholars": 4,
+    "orcid": 4,
+    "us_counties_1200": 4,
+    "netherlands": 3,
+    "asylum": 4,
+    "coaches": 4,
+    "baseball": 4,
+}
+CAREERS = {"coaches": ("true_employer", "start_year", -1), "baseball": ("location", "start_date", 1)}  # and row order
 SETS = ("scholars", "orcid", "us_counties_1200")
 ERRORS = ["rmse", "mae", "rmse_nonzero", "mae_nonzero"]
 DEFAULTS = ForecastSettings()
@@ -44,26 +58,90 @@ forecasts.to_parquet(sys.argv[1] + "/forecasts.parquet")
 """
 
 
-def load(data: Path, name: str) -> Panel:
+def read_flows(data: Path, name: str) -> pd.DataFrame:
+    if name in CAREERS:
+        place, start, order = CAREERS[name]
+        jobs = pd.read_csv(data / "careers" / f"{name}.csv.gz")[::order].dropna(subset=[place, start])
+        jobs = jobs.sort_values(["person_id", start], kind="stable").rename(columns={place: "destination"})
+        jobs = jobs.assign(origin=jobs.groupby("person_id")["destination"].shift(), year=jobs[start].astype(int))
+        moves = jobs.query("origin != destination and year <= 2024")
+        return moves.groupby(["year", "origin", "destination"]).size().reset_index(name="flow")
     flows = pd.read_parquet(data / "flows" / f"{name}.parquet")
-    if name == "orcid":  # earlier years are thin, and later ones under-reported
-        flows = flows[flows["year"].between(1995, 2014)]
-    years = pd.DataFrame({"year": flows["year"].unique(), "status": "complete"})
-    regions = pd.read_csv(data / "flows" / "us_county_regions.csv", dtype={"region_id": str})
-    return Panel.from_history(FlowHistory.from_tables(flows, years, regions))
+    return flows.query("1995 <= year <= 2014") if name == "orcid" else flows  # thin before, under-reported after
 
 
-def accuracy(data: Path) -> None:
+def inputs(data: Path, flows: pd.DataFrame) -> tuple[pd.DataFrame, ...]:
+    """The tables flows, years, regions and region_years."""
+    flows, years = flows.assign(people=flows["flow"]), judge_years(flows, FlowsSettings())
+    patterns = balances(PatternsSettings(), flows=pa.table(flows), years=pa.table(years))["region_years"].to_pandas()
+    return flows, years, pd.read_csv(data / "flows" / "us_county_regions.csv", dtype={"region_id": str}), patterns
+
+
+def load(data: Path, name: str) -> Panel:
+    return Panel.of(*inputs(data, read_flows(data, name)))
+
+
+def accuracy(data: Path, names: tuple[str, ...] = tuple(TEST_YEARS)) -> None:
     """Errors as ratios to "same as last year"."""
-    for name in SETS:
-        panel = load(data, name)
-        files = {m: results.train_model(m, panel, DEFAULTS, 0).model for m in ("naive", "pooled", "cnn_rnn")}
-        scores = results.publish(panel, files, DEFAULTS).tables[tables.SCORES]
-        scores = pd.concat([scores, scores[scores["published"]].assign(model="published")])
-        means = scores.groupby("model", sort=False).mean(numeric_only=True)
-        table = means[[*ERRORS, "net_flow_mae"]] / means.loc["naive", [*ERRORS, "net_flow_mae"]]
-        print(name)
-        show(table.join(means[["common_part", "coverage"]]).reset_index())
+    for name in names:
+        settings = ForecastSettings(test_years=TEST_YEARS[name])
+        scores = results.forecast_tables(*inputs(data, read_flows(data, name)), settings=settings).tables[tables.SCORES]
+        published = scores[scores["published"]].sort_values("year")
+        means = pd.concat([scores, published.assign(model="published")]).groupby("model").mean(numeric_only=True)
+        errors = means[["rmse", "mae", "deviance", "inflow_rmse", "outflow_rmse", "net_flow_mae"]]
+        print(name, published.set_index("year")[["model", "total_error"]].round(2).to_dict("list"))
+        show((errors / errors.loc["naive"]).join(means[["total_error", "coverage", "net_flow_coverage"]]).reset_index())
+
+
+def completeness(data: Path) -> None:
+    """The estimates for lagging dumps, and how often a series without a lag is called provisional."""
+    settings, rng = FlowsSettings(), np.random.default_rng(0)
+    older = read_flows(data, "dumps/scopus_2022").assign(dump_order=1, is_latest=False)
+    for name, dumps in (("scopus_2022", None), ("scopus_2024", None), ("scopus_2024", older)):
+        show(judge_years(read_flows(data, f"dumps/{name}"), settings, dumps=dumps).query("status != 'complete'"))
+    show(judge_years(pd.read_parquet(data / "flows" / "orcid.parquet"), settings).query("status != 'complete'"))
+
+    def flagged(moves: np.ndarray) -> bool:
+        years = judge_years(pd.DataFrame({"year": range(len(moves)), "flow": moves}).query("flow > 0"), settings)
+        return "provisional" in years["status"].to_numpy()
+
+    totals = [read_flows(data, name).groupby("year")["flow"].sum().tail(30).to_numpy() for name in TEST_YEARS]
+    cuts = [flagged(moves[:stop]) for moves in totals for stop in range(3, len(moves) + 1)]
+    print(f"Complete panels, cut at each year: {sum(cuts)} of {len(cuts)} flagged")
+    show(
+        {"mean": mean, "flagged": np.mean([flagged(rng.poisson(mean, rng.integers(3, 20))) for _ in range(200)])}
+        for mean in (5, 20, 100, 10_000)
+    )
+
+
+def nowcast(data: Path) -> None:
+    """Errors against scopus_2024, as ratios to those of the last year that was over 90% complete."""
+    older, newer = (read_flows(data, f"dumps/scopus_{year}") for year in (2022, 2024))
+    cases = [("scopus_2022", older, (2021, 2022), 2020)]
+    for year in range(2015, 2019):
+        half = newer[newer["year"] <= year].copy()
+        last = half["year"] == year
+        half.loc[last, "flow"] = np.random.default_rng(year).binomial(half.loc[last, "flow"].astype(int), 0.5)
+        cases.append(("thinned", half.query("flow > 0"), (year,), year - 1))
+    rows, settings = [], ForecastSettings(test_years=1)
+    for name, flows, years, before in cases:
+        found = results.forecast_tables(*inputs(data, flows), settings=settings, models=("naive", "pooled")).tables
+        for year in years:
+            pairs, truth, last = (
+                frame[frame["year"] == at].set_index(["origin", "destination"])
+                for frame, at in ((found[tables.FORECASTS], year), (newer, year), (flows, before))
+            )
+            both = pd.concat({"truth": truth["flow"], "last": last["flow"], "ours": pairs["forecast"]}, axis=1).fillna(
+                0
+            )
+            if name != "thinned":  # the releases differ in level
+                both *= both["ours"].sum() / both.sum()
+            errors = both[["ours", "last"]].sub(both["truth"], axis=0).drop("other", level=1, errors="ignore")
+            net = errors.groupby("destination").sum().sub(errors.groupby("origin").sum(), fill_value=0).abs().sum()
+            sizeable = pairs.join(both["truth"].round()).query("forecast >= 5").dropna(subset="lower")
+            rows.append({"data": name, "year": year, "coverage": sizeable.eval("lower <= truth <= upper").mean()})
+            rows[-1] |= {"rmse": np.divide(*np.linalg.norm(errors, axis=0)), "net_flow_mae": np.divide(*net)}
+    show(rows)
 
 
 def paper(data: Path) -> None:
@@ -174,4 +252,4 @@ def against_auto_ets(data: Path) -> None:
     )
 
 
-BENCHMARKS = [accuracy, paper, networks, batched_svr, against_auto_ets]
+BENCHMARKS = [accuracy, completeness, nowcast, paper, networks, batched_svr, against_auto_ets]

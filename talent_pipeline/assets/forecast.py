@@ -1,5 +1,6 @@
 """The `forecast` group: one asset for each model, and `forecast`, which chooses among them."""
 
+import logging
 from collections.abc import Callable
 from typing import Any
 
@@ -16,6 +17,12 @@ from talent_pipeline.lake.store import Lake
 from talent_pipeline.lake.table import Table
 from talent_pipeline.patterns.tables import REGION_YEARS
 
+log = logging.getLogger(__name__)
+
+VERDICT = (
+    "Publishing the model %(published model)s. In %(test years)s, the forecast's error was %(rmse / best baseline).2f "
+    "times that of the best simple rule for pairs, and %(inflow_rmse / best baseline).2f times for regions' inflows."
+)
 BASELINES = {"lasso": "lasso", "svr": "svr", "autoencoders": "autoencoder"}  # name in the scores: asset
 COMPARED = {"naive": "naive", "pooled": "pooled", **BASELINES}
 
@@ -69,7 +76,10 @@ def forecast(context: dg.AssetExecutionContext, lake: LakeResource) -> Events:
         from talent_pipeline.forecast.results import publish
 
         files, settings = {name: lake.read_model(name) for name in MODELS}, lake.settings
-        return publish(read_panel(lake), files, settings.forecast, settings.seed, lake.read(SEGMENT_FLOWS))
+        output = publish(read_panel(lake), files, settings.forecast, settings.seed, lake.read(SEGMENT_FLOWS))
+        if output.tables:
+            log.info(VERDICT, output.metadata)
+        return output
 
     yield from lake.materialize(context, build)
 

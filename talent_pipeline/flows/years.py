@@ -104,7 +104,8 @@ def judge_years(
         else:
             trend = Trend.of(known) if len(known) else Trend.of(moves.head(1) / max(covered.iloc[0], 1 / 12))
             estimate = max(trend.expected(year), moves[year] + (1 - covered[year]) * trend.expected(year))
-            error, evidence = trend.error(year), "trend" if covered[year] == 1 else "dump date"
+            error = np.hypot(trend.error(year), years["error"][trend.year])  # the trend may end in an estimate
+            evidence = "trend" if covered[year] == 1 else "dump date"
         years.loc[year, ["status", "estimated_moves", "error", "evidence"]] = "provisional", estimate, error, evidence
     reach = np.exp(Z_80 * years.pop("error"))
     years["completeness"] = (moves / years["estimated_moves"]).fillna(1)

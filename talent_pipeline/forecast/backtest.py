@@ -10,11 +10,11 @@ from talent_pipeline.flows.completeness import TRICKLE
 from talent_pipeline.forecast.hierarchy import total
 from talent_pipeline.forecast.models import Forecaster
 from talent_pipeline.forecast.models.naive import Naive, ThreeYearMean, Zero
-from talent_pipeline.forecast.nowcast import nowcast, thinned
+from talent_pipeline.forecast.nowcast import misfit, nowcast, thinned
 from talent_pipeline.forecast.panel import Panel, Provisional
 from talent_pipeline.forecast.scores import score
 from talent_pipeline.forecast.settings import MAX_DEFAULT_TEST_YEARS, ForecastSettings
-from talent_pipeline.modelling.selection import choose
+from talent_pipeline.modelling.selection import beats, choose
 from talent_pipeline.modelling.threads import threads_for
 from talent_pipeline.modelling.trials import OK, attempt
 
@@ -114,15 +114,17 @@ def nowcast_backtest(tested: Backtest, panel: Panel, plan: Plan, seed: int) -> B
     result = Backtest(completeness=round(min(*shares[-1:] or [0.5], 0.9), 1))
     for year in sorted(set(plan.years) & set(tested.forecasts)):
         forecast, seen = tested.forecasts[year][0], thinned(panel, year, result.completeness, seed)
-        result.seen[year] = seen
-        result.add(panel, year, nowcast(panel.before(year), forecast * seen.total / total(panel, forecast), seen)[None])
+        past, scaled = panel.before(year), forecast * seen.total / total(panel, forecast)
+        result.add(panel, year, nowcast(past, scaled, seen)[None])
+        result.seen[year], result.scores[year]["misfit"] = seen, misfit(past, scaled, seen)
     return result
 
 
 def summary(tested: Backtest, panel: Panel, plan: Plan) -> dict[str, object]:
     """For Dagster's UI. Errors are rounded ratios, since exact ones are equations in the hidden counts."""
     ratios = [tested.ratios(baseline, plan.test) for baseline in baselines(panel, plan.test).values()]
-    about = {"test years": f"{plan.test[0]} to {plan.test[-1]}", "status": tested.row(plan.future[0])["status"]}
+    years = " to ".join(str(year) for year in sorted({plan.test[0], plan.test[-1]}))
+    about = {"test years": years, "status": tested.row(plan.future[0])["status"]}
     return about | {f"{error} / best baseline": round(max(each[error] for each in ratios), 2) for error in ratios[0]}
 
 
@@ -132,3 +134,14 @@ def best(
     """The one that did best before `year`, among those that can forecast it. Without evidence, the first."""
     able = [name for name, each in backtests.items() if year not in each.failures] or list(backtests)
     return choose({name: backtests[name].loss(naive, plan.before(year), errors) for name in able})
+
+
+def to_publish(backtests: Mapping[str, Backtest], plan: Plan, year: int) -> str:
+    """The best of a few years is often luck. So `pooled` stays unless that one beat it by two standard errors."""
+    naive, pooled = backtests["naive"], backtests.get("pooled", Backtest())
+    winner = best(backtests, naive, plan, year)
+    years = [each for each in plan.before(year) if each in pooled.scores and each in backtests[winner].scores]
+    if not years or year in pooled.failures:
+        return winner
+    losses = np.array([[tested.loss(naive, [each]) for each in years] for tested in (backtests[winner], pooled)])
+    return winner if beats(losses[0], losses[1], 2) else "pooled"

@@ -38,6 +38,6 @@ def reconcile(panel: Panel, forecast: np.ndarray, target: np.ndarray) -> np.ndar
     return forecast
 
 
-def usual_error(size: np.ndarray, unit: float, relative: float = 0.1) -> np.ndarray:
-    """Of a forecast of this size: counting noise, plus an error in proportion."""
-    return np.sqrt(unit * size + (relative * size) ** 2)
+def usual_error(size: np.ndarray, unit: float) -> np.ndarray:
+    """Of a forecast of this size: counting noise, and real change of 8% at 100 moves, or 3% at 10,000."""
+    return np.sqrt(unit * size * (1 + 0.07 * np.sqrt(size / unit)))

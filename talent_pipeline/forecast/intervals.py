@@ -59,7 +59,7 @@ class Intervals:
         """Quantiles of the outcome less the mean, (LEVELS, len(size))."""
         groups, size = self.groups[name], np.maximum(size, 1e-9 * unit)
         if not len(groups):  # too few past errors: a gamma distribution, made symmetric for net flows
-            shape = (size / usual_error(size, unit, UNTESTED_RELATIVE_ERROR)) ** 2
+            shape = 1 / (unit / size + UNTESTED_RELATIVE_ERROR**2)
             skewed = gammaincinv(shape, LEVELS[:, None]) * size / shape - size
             return (skewed - skewed[::-1]) / 2 if name == "net_flow" else skewed
         zeros, *quantiles = (np.interp(np.log(size / unit), groups[:, 0], column) for column in groups.T[1:])
@@ -67,13 +67,20 @@ class Intervals:
         return np.where(nobody, -np.inf, np.array(quantiles) * usual_error(size, unit))
 
     def distribution(
-        self, panel: Panel, forecast: np.ndarray, provisional: Provisional | None = None, total_error: float = 0
+        self,
+        panel: Panel,
+        forecast: np.ndarray,
+        provisional: Provisional | None,
+        total_error: float = 0,
+        stretch: float = 1,
     ) -> dict[str, pd.DataFrame]:
         """For each measure, its published columns. `total_error` is that of an estimated total that it rests on."""
         seen, share = (measures(panel, provisional.observed), provisional.completeness) if provisional else ({}, 0)
         frames = {}
         for name, (mean, size) in measures(panel, forecast).items():
-            errors = self.errors(name, size, panel.unit) * np.maximum(unresolved(size, panel.unit, share), 1e-9)
+            errors = (
+                stretch * self.errors(name, size, panel.unit) * np.maximum(unresolved(size, panel.unit, share), 1e-9)
+            )
             bounds = mean + errors
             reach = np.hypot(np.maximum(errors[[0, 2]] * [[-1], [1]], 0), Z_80 * total_error * mean)
             bounds[0], bounds[2] = mean - reach[0], np.where(size >= 2 * panel.unit, mean + reach[1], bounds[2])

@@ -66,16 +66,23 @@ def carry(panel: Panel, forecast: np.ndarray, surprise: np.ndarray) -> np.ndarra
     return new * total(panel, forecast) / total(panel, new)
 
 
-def from_estimates(panel: Panel, forecasts: np.ndarray, years: Sequence[int]) -> np.ndarray:
-    """`forecasts` with a nowcast for each provisional one of `years`, which the years after it start from."""
-    forecasts = forecasts.copy()
+def misfit(panel: Panel, forecast: np.ndarray, year: Provisional) -> float:
+    """How far the regions' observed flows are from their share of `forecast`, in usual errors."""
+    size, share, unit = margins(panel, forecast), year.completeness, one_move(panel)
+    usual = np.sqrt((share * usual_error(size, unit)) ** 2 + share * (1 - share) * unit * size)
+    return float(np.abs(margins(panel, year.observed) - share * size).sum() / max(usual.sum(), 1e-100))
+
+
+def from_estimates(panel: Panel, forecasts: np.ndarray, years: Sequence[int]) -> tuple[np.ndarray, dict[int, float]]:
+    """`forecasts` with a nowcast for each provisional year, which later years start from; and those years' misfits."""
+    forecasts, misfits = forecasts.copy(), {}
     for row, year in enumerate(years):
         if provisional := panel.provisional.get(year):
             forecasts[row:] *= provisional.total / total(panel, forecasts[row])
             estimate = nowcast(panel, forecasts[row], provisional)
-            surprise = estimate - forecasts[row]
+            surprise, misfits[year] = estimate - forecasts[row], misfit(panel, forecasts[row], provisional)
             forecasts[row:] = [estimate, *(carry(panel, later, surprise) for later in forecasts[row + 1 :])]
-    return forecasts
+    return forecasts, misfits
 
 
 def thinned(panel: Panel, year: int, completeness: float, seed: int) -> Provisional:

@@ -1,4 +1,4 @@
-"""The yearly run: backtest and train each model, then publish the one that did best on earlier years."""
+"""The yearly run: backtest and train each model, then publish the one that earlier years favour."""
 
 import logging
 from collections.abc import Mapping, Sequence
@@ -10,7 +10,7 @@ from talent_pipeline.flows.settings import FlowsSettings
 from talent_pipeline.flows.tables import RESERVED_IDS
 from talent_pipeline.flows.years import judge_years
 from talent_pipeline.forecast import tables
-from talent_pipeline.forecast.backtest import Backtest, Plan, backtest, baselines, best, nowcast_backtest, summary
+from talent_pipeline.forecast.backtest import Backtest, Plan, backtest, baselines, nowcast_backtest, summary, to_publish
 from talent_pipeline.forecast.intervals import Intervals, interval_scores
 from talent_pipeline.forecast.models import Forecaster
 from talent_pipeline.forecast.models.naive import Naive
@@ -89,7 +89,7 @@ def publish(
         backtests["blend"] = blend(panel, {name: backtests[name] for name in BLEND})
     naive, start = backtests["naive"], plan.future[0]
     candidates = {name: backtests[name] for name in PUBLISHABLE if name in backtests}
-    chosen = {year: best(candidates, naive, plan, year) for year in (*plan.test, start)}
+    chosen = {year: to_publish(candidates, plan, year) for year in (*plan.test, start)}
     nowcasts = {name: nowcast_backtest(backtests[name], panel, plan, seed) for name in set(chosen.values())}
 
     scores, choices = [], []
@@ -113,12 +113,11 @@ def publish(
         for model, tested in backtests.items()
         if start in tested.forecasts
     }
-    choice = Choice(
-        name, panel.years[-1], settings.horizon, ahead, Intervals.before(panel, plan, nowcasts[name], start, 1)
-    )
+    nowcast = Intervals.before(panel, plan, nowcasts[name], start, 1)
+    misfit = float(np.mean([scored["misfit"] for scored in nowcasts[name].scores.values()] or 1))
+    choice = Choice(name, panel.years[-1], settings.horizon, ahead, nowcast, misfit)
     pairs, regions, totals = choice.rows(panel, name, backtests[name].forecasts[start])
     about = summary(Backtest(scores={year: backtests[chosen[year]].scores[year] for year in plan.test}), panel, plan)
-    announce(name, about)
     rows = {
         tables.FORECASTS: pairs,
         tables.REGION_FORECASTS: regions,
@@ -137,12 +136,3 @@ def blend(panel: Panel, members: dict[str, Backtest]) -> Backtest:
     for year in members[BLEND[0]].forecasts.keys() - mean.failures.keys():
         mean.add(panel, year, np.mean([member.forecasts[year] for member in members.values()], axis=0))
     return mean
-
-
-def announce(name: str, about: Mapping[str, object]) -> None:
-    log.info(
-        "Publishing the model %s. In %s, the forecast's error was %s times that of the best simple rule for pairs, "
-        "and %s times for regions' inflows.",
-        name,
-        *(about[key] for key in ("test years", "rmse / best baseline", "inflow_rmse / best baseline")),
-    )

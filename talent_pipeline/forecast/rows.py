@@ -24,6 +24,7 @@ class Choice:
     horizon: int
     ahead: dict[str, list[Intervals]]
     nowcast: Intervals
+    misfit: float  # in the nowcast's backtest
 
     def years(self, panel: Panel) -> tuple[int, ...]:
         return Plan.of(panel, ForecastSettings(horizon=self.horizon)).future
@@ -34,15 +35,18 @@ class Choice:
         trend = Trend.of(pd.Series(panel.flows.sum(axis=1), panel.years))
         pairs, regions, totals = [], [], []
         unseen, error, counted = 0.0, 0.0, trend.year  # how many years' changes are unobserved; the last total's error
-        for year, mean in zip(years, from_estimates(panel, means, years), strict=True):
+        means, misfits = from_estimates(panel, means, years)
+        for year, mean in zip(years, means, strict=True):
             unseen += 1 / panel.interval
             provisional = panel.provisional.get(year)
             share = provisional.completeness if provisional else 0
             error, counted = (provisional.error, year) if provisional else (error, counted)
             intervals = self.nowcast if share > TRICKLE else self.ahead[model][: max(1, round(unseen))][-1]
             unseen *= 1 - share
+            # The backtest thins every region alike. A real lag that is less even shows as a greater misfit.
+            stretch = np.clip((misfits[year] / max(self.misfit, 1e-9)) ** 1.5, 1, 1.8) if share > TRICKLE else 1
             label = {"year": year, "model": model}
-            for measure, rows in intervals.distribution(panel, mean, provisional, error).items():
+            for measure, rows in intervals.distribution(panel, mean, provisional, error, stretch).items():
                 if measure == "pair":
                     rows = rows.assign(origin=ids[panel.origin], destination=ids[panel.destination], **label)
                     pairs.append(rows[rows["forecast"] > 0])

@@ -27,8 +27,8 @@ def found():
 
 
 def test_credibility_matches_a_case_worked_by_hand():
-    # The forecast's variance is 100 + 10². That of twice a half is 100 + 1².
-    assert credibility(np.array([100.0]), 1, 0.5) == pytest.approx(200 / 301)
+    # The forecast's variance is 100 + 70. That of twice a half is 100 + 1².
+    assert credibility(np.array([100.0]), 1, 0.5) == pytest.approx(170 / 271)
     assert credibility(np.array([100.0]), 1, 0.5, surprise=200) > 0.98
 
 
