@@ -31,7 +31,7 @@ from talent_pipeline_tests.spark.cluster import in_memory, same_outputs, standal
 SIZE = 5_000_000
 SIZES = (1_000, 5_000_000, 50_000_000)
 PREAMBLE = "import sys; from talent_pipeline.lake.store import Lake; lake = Lake(sys.argv[1]); "
-TIME_BARE = PREAMBLE + "from benchmarks.flows import bare, timed; print(timed(bare, lake)['wall_s'])"
+TIME_BARE = PREAMBLE + "from benchmarks.flows import bare, timed; print(timed(bare, lake)['cpu_s'])"
 SPARK_SIZE = 2_000_000
 SPARK = """[flows]
 engine = "spark"
@@ -129,21 +129,21 @@ def between_regions(output: Output) -> pd.DataFrame:
     return flows.assign(origin=flows["origin"].map(names), destination=flows["destination"].map(names))
 
 
-def scale(data: Path) -> None:
+def scale(data: Path, sizes: tuple[int, ...] = SIZES) -> None:
     """All work is done in child processes, as a child's peak memory starts from its parent's."""
     rows = []
     with tempfile.TemporaryDirectory() as name:
-        for size in SIZES:
+        for size in sizes:
             root = lake_with(Path(name, str(size))).root
             simulate("careers", root, size)
-            if size == SIZES[1]:
+            if size == SIZE:
                 bare = float(subprocess.check_output([sys.executable, "-c", TIME_BARE, root]))
-            rows.append({"records": f"{size:,}", **measured_run(root, "flows")})
+            rows += [{"records": size, "group": group, **measured_run(root, group)} for group in ("flows", "employers")]
             shutil.rmtree(root)
-    show(rows)
-    tiny, usual, large = (row["wall_s"] for row in rows)
-    print(f"{SIZES[1]:,} records add {(usual - tiny) / bare:.1f} times the bare query's {bare:.1f} s to a tiny run.")
-    print(f"{SIZES[2]:,} records take {large / usual:.1f} times as long as {SIZES[1]:,}.")
+    runs = pd.DataFrame(rows)
+    added = runs["cpu_s"] - runs.groupby("group")["cpu_s"].transform("first")
+    print(f"The bare query takes {bare:.1f} CPU seconds on {SIZE:,} records.")
+    show(runs.assign(bare_queries_added=added / bare))
 
 
 def spark(data: Path) -> None:

@@ -10,6 +10,7 @@ from talent_pipeline.employers import tables
 from talent_pipeline.employers.merges import suggest_merges
 from talent_pipeline.flows.counting import CELL, counts_sql, define_units, judged_years, prepare
 from talent_pipeline.flows.tables import CAREER_DUMP, EMPLOYER_MOVES, EMPLOYER_NAMES, POOLED
+from talent_pipeline.flows.years import announce
 from talent_pipeline.lake.engine import limited_connection, register
 from talent_pipeline.lake.output import Output
 from talent_pipeline.lake.table import Stored, Table
@@ -77,6 +78,7 @@ def year_totals(flows: pd.DataFrame, turnover: pd.DataFrame, settings: Settings,
     """Years are judged by all hires, of which there are more than moves."""
     hires = turnover.loc[turnover["hires"] > 0, ["year", "hires"]].rename(columns={"hires": "flow"})
     years = judged_years(hires, settings.flows, dump)
+    announce(years)
     moves = years["year"].map(flows.groupby("year")["flow"].sum()).fillna(0)
     for column in ("estimated_moves", "estimated_lower", "estimated_upper"):
         years[column] *= moves / years["moves"]
