@@ -11,8 +11,9 @@ from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
+import pyarrow.parquet as pq
 
-from talent_pipeline.flows.tables import MOVES
+from talent_pipeline.flows.tables import EMPLOYER_MOVES, MOVES
 from talent_pipeline.lake.engine import connect, register
 from talent_pipeline.lake.output import Output
 from talent_pipeline.lake.table import Table
@@ -65,8 +66,9 @@ def standalone_cluster(folder: Path) -> Iterator[str]:
 
 
 def in_memory(output: Output) -> Output:
-    """The next run in that lake would replace the file of moves."""
-    return replace(output, tables={**output.tables, MOVES: pd.read_parquet(output.tables[MOVES])})
+    """The next run in that lake would replace its files."""
+    files = {table: pq.read_table(rows) for table, rows in output.tables.items() if isinstance(rows, Path)}
+    return replace(output, tables={**output.tables, **files})
 
 
 def same_outputs(one: Output, other: Output) -> bool:
@@ -75,7 +77,7 @@ def same_outputs(one: Output, other: Output) -> bool:
 
         def ordered(output: Output, table: Table) -> list[tuple[object, ...]]:
             register(connection, "given", output.tables[table])
-            columns = "* EXCLUDE (person)" if table is MOVES else "*"  # the engines number people differently
+            columns = "* EXCLUDE (person)" if table in (MOVES, EMPLOYER_MOVES) else "*"  # the engines number people differently
             return connection.sql(f"SELECT {columns} FROM given ORDER BY ALL").fetchall()
 
         tables = all(ordered(one, table) == ordered(other, table) for table in one.tables)

@@ -46,9 +46,10 @@ def run(root, **settings):
 
 
 def test_spark_gives_duckdbs_tables(master, tmp_path, monkeypatch):
-    from talent_pipeline.careers import spark_reading
+    from talent_pipeline.careers import spark, spark_reading
 
     monkeypatch.setattr(spark_reading, "SHARE_BYTES", 100)  # a task for each file
+    monkeypatch.setattr(spark, "BATCH_ROWS", 12_000)
     careers.write(tmp_path / "raw", 30_000, seed=5)
     folder = tmp_path / "raw" / "careers"
     rows = pd.read_csv(folder / "simulated_careers.csv", dtype=str).sample(frac=1, random_state=0)
