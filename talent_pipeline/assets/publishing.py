@@ -15,6 +15,7 @@ from talent_pipeline.lake.versions import code_version, digest
 from talent_pipeline.publish.databases import publish
 from talent_pipeline.publish.previews import previews
 from talent_pipeline.publish.status import FAILED, OUT_OF_DATE, statuses
+from talent_pipeline.report.files import report_files, withdraw_outdated
 
 PLOTS = 4  # from each page, in the UI
 FRESH = dg.FreshnessPolicy.time_window(fail_window=timedelta(days=400), warn_window=timedelta(days=370))
@@ -27,6 +28,7 @@ warnings.filterwarnings("ignore", "Parameter `(data_version|backfill_policy)`", 
 @dg.op(ins={"after": dg.In(dg.Nothing)}, tags={"dagster/priority": -1})  # the priority puts it after studies too
 def databases(context: dg.OpExecutionContext, lake: LakeResource) -> dg.Output[None]:
     with lake.open(context.log) as opened:
+        withdraw_outdated(opened)
         last, version = receipt(opened, "published"), publish(opened, STEPS)
         metadata: dict[str, Any] = {"path": str(opened.warehouse), "bytes": opened.warehouse.stat().st_size}
         for name, rows in previews(opened).items() if version != last else ():
@@ -64,21 +66,21 @@ def up_to_date(context: dg.AssetCheckExecutionContext, lake: LakeResource) -> dg
     code_version=code_version("report/writing.py"),
 )
 def reports(context: dg.AssetExecutionContext, lake: LakeResource) -> dg.MaterializeResult:
-    """reports/: the overview, a page for each other group, and the briefs, built from the warehouse alone."""
+    """reports/: the overview, the explorer, each other group's page and the briefs, from the warehouse alone."""
     with lake.open(context.log) as opened:
         metadata: dict[str, Any] = {"path": str(opened.reports / "index.html")}
         version = digest([receipt(opened, "published"), code_version("report/writing.py")])
-        if receipt(opened, "reported") != digest([version, report_files(opened)]):
+        if receipt(opened, "reported") != digest([version, file_names(opened)]):
             from talent_pipeline.report.writing import write_reports
 
             metadata |= plots(write_reports(opened))
             with transaction(opened.root) as change:
-                stage_receipt(change, opened, "reported", digest([version, report_files(opened)]))
+                stage_receipt(change, opened, "reported", digest([version, file_names(opened)]))
     return dg.MaterializeResult(metadata=metadata, data_version=dg.DataVersion(version))
 
 
-def report_files(lake: Lake) -> list[str]:
-    return sorted(file.name for file in lake.reports.glob("*"))
+def file_names(lake: Lake) -> list[str]:
+    return [file.name for file in report_files(lake)]
 
 
 def plots(pages: dict[str, Any]) -> dict[str, dg.MetadataValue]:
@@ -90,6 +92,6 @@ def plots(pages: dict[str, Any]) -> dict[str, dg.MetadataValue]:
     for page in pages.values():
         charts = [item for part in page.parts for item in part.items if isinstance(item, Chart) and not item.wide]
         label = " (SIMULATED)" if page.simulated else ""
-        if shown := [f"**{chart.title}{label}**\n\n![]({picture(chart)})" for chart in charts[:PLOTS]]:
+        if shown := [f"**{chart.title}{label}**\n\n![]({picture(chart.spec)})" for chart in charts[:PLOTS]]:
             metadata[page.title] = dg.MetadataValue.md("\n\n".join(shown))
     return metadata

@@ -125,12 +125,22 @@ def explain(person: str, lake: LakeOption = None) -> None:
 
 
 @app.command()
-def report(region: str, lake: LakeOption = None) -> None:
-    """Write one region's brief, as HTML and Excel. REGION is its name or id."""
+def report(
+    region: Annotated[str | None, typer.Argument(metavar="[REGION]", help="A region's name or id.")] = None,
+    employer: Annotated[str | None, typer.Option(metavar="NAME", help="An employer's name or id.")] = None,
+    years: Annotated[
+        str | None, typer.Option(metavar="2019-2023", help="A year or a period. Default: the newest that shows.")
+    ] = None,
+    lake: LakeOption = None,
+) -> None:
+    """Write the brief of one region or one employer, as HTML and Excel."""
+    if (region is None) == (employer is None):
+        raise typer.BadParameter("Name either a region or, with --employer, an employer.")
     from talent_pipeline.report.writing import write_brief
 
     with opened(lake) as found:
-        typer.echo("\n".join(map(str, write_brief(found, region))))
+        paths = write_brief(found, region or employer or "", "region" if employer is None else "employer", years)
+    typer.echo("\n".join(map(str, paths)))
 
 
 @app.command()

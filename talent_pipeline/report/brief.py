@@ -1,212 +1,203 @@
-"""One region's brief."""
+"""The brief of one region or employer, for one year or period."""
 
-import difflib
-import unicodedata
+from typing import Any
 
 import pandas as pd
 
-from talent_pipeline.errors import InputError
-from talent_pipeline.report import charts
-from talent_pipeline.report.cautions import FLOW_GROUPS, flow_cautions
-from talent_pipeline.report.page import (
-    COUNT,
-    SHARE,
-    SIGNED,
-    SIGNED_SCORE,
-    SIGNED_SHARE,
-    Chart,
-    Grid,
-    Page,
-    Part,
-    listed,
-)
-from talent_pipeline.report.warehouse import Warehouse
+from talent_pipeline.report import charts, headlines, outlook
+from talent_pipeline.report.cautions import flow_cautions
+from talent_pipeline.report.network import GROUPS, Network, Span
+from talent_pipeline.report.page import COUNT, LINK, SHARE, SIGNED_SHARE, Bars, Chart, Grid, Page, Part, listed
 
-FORMATS = {
-    **dict.fromkeys(("In", "Out", "Moves", "Forecast", "Median", "Low", "High", "Rank"), COUNT),
-    **dict.fromkeys(("Net gain", "Net gain, low", "Net gain, high"), SIGNED_SHARE),
-    **dict.fromkeys(("Net", "Net per 10,000"), SIGNED),
-    "Share": SHARE,
-    "Entropy gap": SIGNED_SCORE,
+POOLED = "Smaller flows, pooled"
+TERMS = {
+    "Attrition": "departures over the year's mean headcount.",
+    "Net per 10,000": "of the profiles that were there when the year began.",
+    "Returners": "the share of arrivals who had worked there before.",
+    "Entropy gap": "positive if it draws people from a wider range of places than it sends them to.",
 }
 
 
-def folded(text: str) -> str:
-    """Without case, accents or punctuation."""
-    letters = (c for c in unicodedata.normalize("NFKD", text.casefold()) if not unicodedata.combining(c))
-    return " ".join("".join(c if c.isalnum() else " " for c in letters if c not in "'’.").split())
+def brief(network: Network, unit: str, asked: Span | None = None) -> Page:
+    span, warehouse = asked or own_span(network, unit), network.warehouse
+    totals, trend = network.totals(span), network.trend(unit)
+    lead = Part(findings=[] if asked else modelled(network, trend, "estimate"), trust=flow_cautions(network, span))
+    if not asked and span != network.last_year:
+        lead.trust.insert(0, f"Its flows of {network.last_year} alone are too small to show, so this pools {span}.")
+    if span.first < span.last and span not in network.spans and network.step:
+        periods = listed((other for other in network.spans if other.first < other.last), 4)
+        lead.trust.insert(
+            0,
+            f"The figures for {span} add up single years, each with its own rounding. A partner's figure leaves out "
+            f"the years in which it was too small to show. Periods such as {periods} are counted whole.",
+        )
+    if unit in totals.index:
+        own = totals.loc[unit]
+        lead.findings += balance(network, span, own, totals)
+        parts = [partners(network, span, unit, own), history(network, span, unit, trend)]
+        parts += [peers(network, span, unit), segments(network, span, unit)]
+    else:
+        lead.findings.append(f"In {span} it had too few moves to or from other {network.kind}s to show.")
+        parts = [history(network, span, unit, trend)]
+    lead.trust += outlook.track_record(network).trust
+    groups = GROUPS[network.kind]
+    subtitle = f"Talent gained and lost in {span}"
+    return Page(network.names[unit], subtitle, [lead, *parts], warehouse.behind(*groups), warehouse.simulated(*groups))
 
 
-def find_region(warehouse: Warehouse, text: str) -> str:
-    """The id of the one region that `text` names: by id, whole name, name before its first comma, or words in it."""
-    regions = warehouse.rows(
-        "SELECT region_id, coalesce(name, region_id) AS name FROM regions WHERE region_id <> 'other'"
+def own_span(network: Network, unit: str) -> Span:
+    """The last complete year or, if none of the unit's flows shows in it, the shortest period in which one does."""
+    around = network.spans_around_last_year
+    return next((span for span in around if len(network.corridors(span, unit, most=1))), around[-1])
+
+
+def modelled(network: Network, trend: pd.DataFrame, basis: str) -> list[str]:
+    """The newest estimate, or the first forecast. Never without its interval."""
+    rows = trend[(trend["basis"] == basis) & (trend["measure"] == "net_flow")].dropna(subset=["lower", "upper"])
+    measure = "net flow" if network.kind == "region" else "change in headcount"
+    return [
+        f"{basis.capitalize()} for {row.year}: a {measure} of {headlines.with_interval(row, network.signed)}."
+        for row in (rows[-1:] if basis == "estimate" else rows[:1]).itertuples()
+    ]
+
+
+def balance(network: Network, span: Span, own: Any, totals: pd.DataFrame) -> list[str]:
+    about, count, net = network.warehouse.about, network.count, own["net_flow"]
+    verdict = (
+        f"a net {'loss' if net < 0 else 'gain'} of {about}{abs(net):{count}}, {headlines.chance(network, own['z'])}"
     )
-    names, wanted = regions["name"].map(folded), folded(text)
-    tests = [regions["region_id"] == text, regions["name"] == text]
-    if wanted:
-        tests += [
-            (names == wanted) | (regions["region_id"].map(folded) == wanted),
-            regions["name"].map(lambda name: folded(name.partition(",")[0])) == wanted,
-            names.map(lambda name: f" {wanted} " in f" {name} "),
-        ]
-    for test in tests:
-        found = regions[test.astype(bool)]
-        if len(found) == 1:
-            return str(found["region_id"].iloc[0])
-        if len(found):
-            options = "; ".join(f"{name} (id {region_id})" for region_id, name in found[:15].itertuples(index=False))
-            raise InputError(f"{len(found)} regions match {text!r}. Give the full name or the id: {options}")
-    close = [regions["name"][names == match].iloc[0] for match in difflib.get_close_matches(wanted, set(names))]
-    raise InputError(
-        f"The warehouse has no region {text!r}. It leaves out regions with too few people, and lists a town under "
-        "its metro area." + (f" Closest names: {listed(close)}." if len(close) else "")
+    inward, outward = (
+        ("moved in", "moved out") if network.kind == "region" else ("came from other employers", "left for one")
     )
+    findings = [
+        f"In {span}, {about}{own['inflow']:{count}} {inward} and {own['outflow']:{count}} {outward}: "
+        f"{verdict if net else f'{about}an even balance'}."
+    ]
+    if pd.notna(own["rank"]):
+        ranked = totals["rank"].count()
+        findings.append(
+            f"By net gain it ranks {own['rank']:,.0f} of the {ranked:,} {network.kind}s large enough to rank."
+        )
+    elif span.first == span.last and span.first in network.years_that_are("provisional"):
+        findings.append(f"It has no rank, because {span} is provisional.")
+    elif span not in network.spans:
+        findings.append("It has no rank, because only single years and fixed periods are ranked.")
+    else:
+        findings.append(f"It has no rank in {span}: its moves are under the size floor for ranking.")
+    if own["return_share"] > 0:
+        findings.append(f"About {own['return_share']:.0%} of those who moved in had worked there before.")
+    return findings
 
 
-def brief(warehouse: Warehouse, region: str) -> Page:
-    name = warehouse.value("SELECT coalesce(name, region_id) FROM regions WHERE region_id = ?", region)
-    year = warehouse.value(
-        "SELECT arg_max(year, (status = 'complete', year)) FROM region_years WHERE region_id = ?", region
-    )
-    parts = [Part("", findings=[f"{name} has too few moves to or from other regions for a brief."])]
-    if year:
-        parts = [part(warehouse, region, year) for part in (trend, partners, peers, segments)]
-    subtitle = f"Talent gained and lost in {year}" if year else "Talent gained and lost"
-    return Page(name, subtitle, parts, flow_cautions(warehouse), warehouse.simulated(*FLOW_GROUPS))
+def partners(network: Network, span: Span, unit: str, own: Any) -> Part:
+    part = Part("Who it gains from and loses to")
+    corridors, flows, pooled_shares = network.corridors(span, unit), {}, []
+    for title, end, partner, total, moved in (
+        ("Largest origins", "destination", "origin", own["inflow"], "arrivals"),
+        ("Largest destinations", "origin", "destination", own["outflow"], "departures"),
+    ):
+        flows[end] = shown = corridors[corridors[end] == unit].set_index(partner)["flow"]
+        links = network.links(shown.index, span)
+        table = pd.DataFrame({"Partner": network.names[shown.index], LINK + "Partner": links, "Moves": shown})
+        note = ""
+        if round(pooled := total - shown.sum(), network.decimals + 4) > 0:
+            table = pd.concat([table, pd.DataFrame({"Partner": [POOLED], "Moves": [pooled]})])
+            note = f"About {pooled:{network.count}} {moved} were in flows too small to show."
+            pooled_shares.append(f"{pooled / total:.0%} of its {moved}")
+        table["Share"] = table["Moves"] / max(total, shown.sum())
+        part.add(Grid(title, table, {"Moves": network.count, "Share": SHARE}, note, most=12))
+    largest = [
+        f"{word} was {network.names[shown.index[0]]} ({shown.iloc[0]:{network.count}})"
+        for word, shown in zip(("origin", "destination"), flows.values(), strict=True)
+        if len(shown)
+    ]
+    if largest:
+        part.findings.append(f"Of the flows that can be shown, its largest {', and its largest '.join(largest)}.")
+    if pooled_shares:
+        part.findings.append(f"About {listed(pooled_shares)} were in flows too small to show, which are pooled.")
+
+    net = flows["destination"].sub(flows["origin"], fill_value=0).sort_values(ascending=False, kind="stable")
+    net = pd.concat([net[net > 0][:7], net[net < 0][-7:]])
+    rows = pd.DataFrame({"label": network.names[net.index], "value": net, "link": network.links(net.index, span)})
+    note = "A direction that is too small to show counts as 0." if network.step else ""
+    part.add(Bars("Largest net gains and losses", rows, network.signed, note))
+    return part
 
 
-def trend(warehouse: Warehouse, region: str, year: int) -> Part:
+def history(network: Network, span: Span, unit: str, trend: pd.DataFrame) -> Part:
     part = Part("Trend and forecast")
-    years = warehouse.rows("FROM region_years WHERE region_id = ? ORDER BY year", region)
-    ahead = warehouse.rows("FROM region_forecasts WHERE region_id = ? ORDER BY year, measure", region)
-    now = years.set_index("year").loc[year]
-    if pd.notna(now["net_flow"]):
-        verdict = f"a net {'loss' if now['net_flow'] < 0 else 'gain'} of {abs(now['net_flow']):,.0f}"
-        verdict = verdict if now["net_flow"] else "an even balance"
-        sure = "more than" if now["net_gain_lower"] * now["net_gain_upper"] > 0 else "within what"
-        part.findings.append(
-            f"In {year}, {now['inflow']:,.0f} moved in and {now['outflow']:,.0f} moved out: {verdict}, "
-            f"which is {sure} chance would explain."
-        )
-    ranked = warehouse.value("SELECT max(rank) FROM region_years WHERE year = ?", year)
-    part.findings.append(
-        f"By net gain it ranks {now['rank']:,.0f} of {ranked:,} regions."
-        if pd.notna(now["rank"])
-        else f"It is not ranked in {year}: it has too few moves, or the year is provisional."
+    years = network.rows(
+        """
+        SELECT * FROM totals JOIN year_totals USING (kind)
+        WHERE kind = $kind AND id = $unit AND year = first_year AND year = last_year ORDER BY year DESC
+        """,
+        unit=unit,
     )
-    if len(net := ahead[ahead["measure"] == "net_flow"].dropna(subset=["lower", "upper"])):
-        first = net.iloc[0]
-        part.findings.append(
-            f"The net flow forecast for {first['year']} is {first['forecast']:+,.0f} "
-            f"(80% interval {first['lower']:+,.0f} to {first['upper']:+,.0f})."
-        )
-
-    complete = years[years["status"] == "complete"]
-    if len(complete):
-        history = complete.melt("year", ["inflow", "outflow"], "series")
-        future = ahead[ahead["measure"] != "net_flow"].rename(columns={"measure": "series", "forecast": "value"})
-        both = pd.concat([history, future[["year", "series", "value", "lower", "upper"]].assign(unsure=True)])
-        both = both.drop_duplicates(["series", "year"])
-        note = "Complete years." + (" Hollow points are forecasts, in their 80% interval." if len(future) else "")
-        gain = complete.assign(series="gain", value=complete["net_gain"])
-        gain = gain.rename(columns={"net_gain_lower": "lower", "net_gain_upper": "upper"})
-        part.items += [
-            Chart("Moves in and out", charts.lines(both, charts.year_axis(), "Moves", "~s"), note),
-            Chart(
-                "Net gain",
-                charts.lines(
-                    gain[["year", "series", "value", "lower", "upper"]], charts.year_axis(), "Net gain", "+.0%"
-                ),
-                "Arrivals less departures as a share of both, in its 95% interval.",
-            ),
-        ]
+    for last in years[years["year"].between(*span) & (years["status"] == "complete")][:1].itertuples():
+        if pd.notna(last.headcount):
+            rate = "" if pd.isna(last.attrition_rate) else f": an attrition of {last.attrition_rate:.0%}"
+            part.findings.append(
+                f"It began {last.year} with {network.warehouse.about}{last.headcount:{network.count}} profiles, hired "
+                f"{last.hires:{network.count}} and lost {last.departures:{network.count}}{rate}."
+            )
+    part.findings += modelled(network, trend, "forecast")
+    part.add(*outlook.trend_chart("Moves in and out" if network.kind == "region" else "Hires and departures", trend))
+    gains = years[years["status"] == "complete"].dropna(subset="net_gain")[["year", "net_gain", "lower", "upper"]]
+    if len(gains) > 1:
+        spec = charts.lines(gains.assign(series="gain", value=gains["net_gain"]), "Net gain", "+~%")
+        part.add(Chart("Net gain", spec, "Arrivals less departures as a share of both, in its 95% interval."))
     columns = {
-        "year": "Year",
-        "status": "Status",
-        "inflow": "In",
-        "outflow": "Out",
-        "net_flow": "Net",
-        "net_gain": "Net gain",
-        "net_gain_lower": "Net gain, low",
-        "net_gain_upper": "Net gain, high",
-        "net_rate": "Net per 10,000",
-        "rank": "Rank",
-        "entropy_gap": "Entropy gap",
+        "year": ("Year", "d"),
+        "status": ("Status", ""),
+        "headcount": ("Headcount", network.count),
+        "hires": ("Hires", network.count),
+        "departures": ("Departures", network.count),
+        "attrition_rate": ("Attrition", SHARE),
+        "inflow": ("In", network.count),
+        "outflow": ("Out", network.count),
+        "net_flow": ("Net", network.signed),
+        "net_gain": ("Net gain", SIGNED_SHARE),
+        "net_rate": ("Net per 10,000", "+z,.0f"),
+        "return_share": ("Returners", SHARE),
+        "rank": ("Rank", COUNT),
+        "entropy_gap": ("Entropy gap", "+z.2f"),
     }
-    table = years[list(columns)].rename(columns=columns).dropna(axis=1, how="all")[::-1]
-    part.items.append(Grid("Year by year", table, {**FORMATS, "Year": "d"}, wide=True))
-    if len(ahead):
-        columns = {"year": "Year", "measure": "Measure", "forecast": "Forecast", "lower": "Low", "upper": "High"}
-        table = ahead[list(columns)].rename(columns=columns).replace({"Measure": {"net_flow": "net flow"}})
-        note = f"Model: {ahead['model'].iloc[0]}. Low to high is the 80% interval."
-        part.items.append(Grid("Forecast", table, {**FORMATS, "Year": "d"}, note))
+    table = years[list(columns)].rename(columns={column: heading for column, (heading, _) in columns.items()})
+    part.add(outlook.ahead_table(network, trend), Grid("Year by year", table, dict(columns.values()), most=12))
+    part.terms = {term: meaning for term, meaning in TERMS.items() if table[term].notna().any()}
     return part
 
 
-def partners(warehouse: Warehouse, region: str, year: int) -> Part:
-    part = Part("Who it gains from and loses to", "Moves in each direction, where both may be shown.")
-    pairs = warehouse.rows(
+def peers(network: Network, span: Span, unit: str) -> Part:
+    rows = network.rows(
         """
-        SELECT name AS "Partner",
-            max(flow) FILTER (destination = $2) AS "In", max(flow) FILTER (origin = $2) AS "Out", "In" - "Out" AS "Net"
-        FROM flows JOIN regions ON region_id = if(origin = $2, destination, origin)
-        WHERE year = $1 AND $2 IN (origin, destination) AND region_id NOT IN ($2, 'other')
-        GROUP BY region_id, name ORDER BY region_id
+        FROM peers WHERE kind = $kind AND id = $unit AND year BETWEEN $first AND $last
+        QUALIFY year = max(year) OVER () ORDER BY peer_rank
         """,
-        year,
-        region,
+        unit=unit,
+        **span._asdict(),
     )
-    net = pairs[pairs["Net"].fillna(0) != 0].sort_values("Net", ascending=False, kind="stable")
-    won, lost = net[net["Net"] > 0][:8], net[net["Net"] < 0][-8:]
-    for title, column in (("Largest origins", "In"), ("Largest destinations", "Out")):
-        if len(top := pairs.dropna(subset=[column]).nlargest(10, column)):
-            part.items.append(Grid(title, top, FORMATS))
-    if len(net):
-        shown = pd.concat([won, lost]).rename(columns={"Partner": "label", "Net": "value"})
-        part.items.append(Chart("Largest net gains and losses", charts.bars(shown, "Net moves")))
-    for verb, side in (("gained most from", won), ("lost most to", lost[::-1])):
-        if len(side):
-            part.findings.append(f"On balance it {verb} {listed(side['Partner'])}.")
+    part = Part("Peers", f"They gain from and lose to the same {network.kind}s. 1 is an identical pattern.")
+    if len(rows):
+        names = rows["peer"].map(network.names)
+        table = {"Peer": names, LINK + "Peer": network.links(rows["peer"], span), "Similarity": rows["similarity"]}
+        part.findings.append(f"Its flows in {rows['year'][0]} most resembled those of {listed(names)}.")
+        part.add(Grid(f"Nearest peers in {rows['year'][0]}", pd.DataFrame(table), {"Similarity": ".2f"}))
     return part
 
 
-def peers(warehouse: Warehouse, region: str, year: int) -> Part:
-    part = Part("Peer regions", "Regions that draw from and lose to the same places. 1 is an identical pattern.")
-    nearest = warehouse.rows(
+def segments(network: Network, span: Span, unit: str) -> Part:
+    part = Part("Segments", "Arrivals count in the job that they joined, and departures in the one that they left.")
+    rows = network.rows(
         """
-        WITH shared AS (
-            SELECT theirs.region_id AS other_id, direction,
-                list(theirs.partner_name ORDER BY ours.share * theirs.share DESC, partner_id)[:3]
-                    .array_to_string('; ') AS names
-            FROM region_partners AS ours JOIN region_partners_named AS theirs USING (year, direction, partner_id)
-            WHERE year = $1 AND ours.region_id = $2 GROUP BY ALL
-        )
-        SELECT other_name AS "Peer", inflow_similarity AS "Inflows alike", outflow_similarity AS "Outflows alike",
-            (SELECT names FROM shared WHERE other_id = pair.other_id AND direction = 'in') AS "Both draw from",
-            (SELECT names FROM shared WHERE other_id = pair.other_id AND direction = 'out') AS "Both lose to"
-        FROM region_similarity_named AS pair
-        WHERE year = $1 AND region_id = $2 AND peer_rank IS NOT NULL ORDER BY peer_rank LIMIT 6
+        SELECT segment, value AS "Value", sum(inflow) AS "In", sum(outflow) AS "Out", "In" - "Out" AS "Net"
+        FROM region_segments WHERE $kind = 'region' AND region_id = $unit AND year BETWEEN $first AND $last
+        GROUP BY segment, value ORDER BY segment, "In" + "Out" DESC, value
         """,
-        year,
-        region,
+        unit=unit,
+        **span._asdict(),
     )
-    if len(nearest):
-        part.findings.append(f"Its flows most resemble those of {listed(nearest['Peer'])}.")
-        part.items.append(Grid("Nearest peers", nearest, {"Inflows alike": ".2f", "Outflows alike": ".2f"}, wide=True))
+    formats = {"In": network.count, "Out": network.count, "Net": network.signed}
+    for segment, values in rows.groupby("segment"):
+        part.add(Grid(f"By {segment.replace('_', ' ')}", values.drop(columns="segment"), formats, most=12))
     return part
-
-
-def segments(warehouse: Warehouse, region: str, year: int) -> Part:
-    rows = warehouse.rows(
-        """
-        SELECT segment AS "Segment", value AS "Value", inflow AS "In", outflow AS "Out", net_flow AS "Net",
-            net_gain AS "Net gain", net_gain_lower AS "Net gain, low", net_gain_upper AS "Net gain, high"
-        FROM region_segments WHERE year = ? AND region_id = ?
-        QUALIFY row_number() OVER (PARTITION BY segment ORDER BY greatest(inflow, outflow) DESC, value) <= 25
-        ORDER BY segment, net_flow DESC, value
-        """,
-        year,
-        region,
-    )
-    return Part("Segments", items=[Grid("By segment", rows, FORMATS, wide=True)] if len(rows) else [])

@@ -1,39 +1,44 @@
-"""What a reader of the flow figures must know first."""
+"""What a reader of the flow figures must know about the data behind them."""
 
 from talent_pipeline.careers.outcomes import FIRST_REJECT, WORDING, Outcome
-from talent_pipeline.report.page import year_spans
+from talent_pipeline.report.network import Network, Span
+from talent_pipeline.report.page import listed, year_spans
 from talent_pipeline.report.warehouse import Warehouse
 
-FLOW_GROUPS = ("flows", "patterns", "forecast")
 UNDERSTOOD = ["used", *(WORDING[o] for o in Outcome if o < FIRST_REJECT and o is not Outcome.NO_PLACE)]
+EVIDENCE = {
+    "trend": "the shortfall against the trend of earlier years, which a real fall would also cause",
+    "earlier dumps": "how years filled in from one dump to the next",
+    "dump date": "the share of the year that had passed when the dump was made",
+}
 
 
-def flow_cautions(warehouse: Warehouse) -> list[str]:
-    years = warehouse.rows("SELECT year, status FROM years")
-    provisional, missing = (year_spans(years["year"][years["status"] == s]) for s in ("provisional", "missing"))
-    cautions = [
-        f"Provisional: {provisional}. Under-reported years would read as a loss of talent, so they "
-        "are left out of rankings and forecasts."
-        if provisional
-        else "No year is provisional."
-    ]
-    if missing:
-        cautions.append(f"There is no data for {missing}.")
-    return [*cautions, unusable_input(warehouse), *warehouse.staleness(*FLOW_GROUPS)]
+def flow_cautions(network: Network, span: Span | None = None) -> list[str]:
+    cautions = []
+    if provisional := network.years_that_are("provisional"):
+        evidence = [EVIDENCE.get(kind, kind) for kind in network.years["evidence"].dropna().unique()]
+        cautions.append(
+            f"Provisional: {year_spans(provisional)}. Not all of those moves are reported yet."
+            + (f" How complete they are is estimated from {listed(evidence)}." if evidence else "")
+        )
+        if span and (inside := [year for year in provisional if span.first <= year <= span.last]):
+            cautions.append(f"The counts for {span} hold only the moves reported so far for {year_spans(inside)}.")
+    if missing := network.years_that_are("missing"):
+        cautions.append(f"There is no data for {year_spans(missing)}.")
+    return cautions + (unusable_input(network.warehouse) if network.kind == "region" else [])
 
 
-def unusable_input(warehouse: Warehouse) -> str:
+def unusable_input(warehouse: Warehouse) -> list[str]:
     rows = warehouse.rows(
-        "SELECT outcome, rows FROM accounting WHERE step IN ('career_moves', 'talent_flows') ORDER BY rows DESC"
+        "SELECT outcome, rows FROM accounting WHERE step IN ('career_moves', 'talent_flows') "
+        "ORDER BY rows DESC, outcome"
     )
     lost = rows[~rows["outcome"].isin(UNDERSTOOD) & (rows["rows"].fillna(1) > 0)]
     total, counted = rows["rows"].sum(), lost.dropna()
-    if lost.empty:
-        return "No input row was unusable."
     if counted.empty:
-        return "A handful of input rows were unusable."
+        return ["A handful of input rows were unusable."] if len(lost) else []
     causes = "; ".join(f"{outcome}: {count:,}" for outcome, count in counted.itertuples(index=False))
     share = counted["rows"].sum() / total
-    return (
+    return [
         f"{'Under 0.1%' if share < 0.001 else f'{share:.1%}'} of about {total:,} input rows were unusable ({causes})."
-    )
+    ]

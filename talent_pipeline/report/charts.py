@@ -1,4 +1,8 @@
-"""The kinds of chart that the pages share, as Vega-Lite."""
+"""The kinds of chart that the pages share, as Vega-Lite.
+
+A picture is laid out here and shown in the reader's font, which may be wider. So a name always starts at a fixed
+place and runs into spare room.
+"""
 
 import json
 from collections.abc import Sequence
@@ -7,10 +11,35 @@ from typing import Any
 import pandas as pd
 
 Spec = dict[str, Any]
-GAIN, LOSS, NEUTRAL, INK = "#1f6fb2", "#c8551b", "#9aa5b1", "#22303c"
-PALETTE = [GAIN, LOSS, "#2a9d78", "#8d5bb0", "#c59a14", "#5b6770", "#d2678f", "#58b0d8", "#7a4b2a", "#8bb33b"]
-WIDTH, HEIGHT, WIDE = 440, 250, 900
-ROW = 22
+GAIN, LOSS, GREY, INK = "#1f6fb2", "#c8551b", "#5b6770", "#22303c"
+PALETTE = [GAIN, LOSS, "#2a9d78", "#8d5bb0", "#a37d08", GREY, "#d2678f", "#3a94bd", "#7a4b2a", "#6b9322"]
+WIDTH, HEIGHT = 400, 220
+NAME_WIDTH = 130
+FONT = "Arial, Liberation Sans, Helvetica, sans-serif"
+THEME = {
+    "font": FONT,
+    "padding": {"left": 8, "right": 14, "top": 8, "bottom": 4},
+    "view": {"stroke": None},
+    "axis": {
+        "labelColor": INK,
+        "labelFontSize": 12,
+        "titleColor": GREY,
+        "titleFontSize": 12,
+        "titleFontWeight": "normal",
+        "gridColor": "#e9edf1",
+        "domainColor": "#c9d1d9",
+        "tickColor": "#c9d1d9",
+    },
+    "legend": {
+        "orient": "bottom",
+        "labelFontSize": 12,
+        "labelLimit": NAME_WIDTH,
+        "columnPadding": 24,
+        "symbolOpacity": 1,
+        "titleFontWeight": "normal",
+    },
+    "aria": False,  # each chart is one image, described by its title and note
+}
 
 
 def data(rows: pd.DataFrame) -> Spec:
@@ -18,109 +47,80 @@ def data(rows: pd.DataFrame) -> Spec:
 
 
 def number(field: str, title: str | None, form: str | None = None, **more: Any) -> Spec:
-    axis = {"tickCount": 5, **({"format": form} if form else {}), **({"tickMinStep": 1} if form == "d" else {})}
+    axis = {"tickCount": 5, **({"format": form} if form else {})}
     return {"field": field, "type": "quantitative", "title": title, "axis": axis, **more}
 
 
-def year_axis(field: str = "year") -> Spec:
-    return number(field, None, "d", scale={"zero": False, "nice": False})
+def whole(field: str, title: str | None = None) -> Spec:
+    """An axis of years or other whole numbers. A tick between two has no label, which would repeat one of them."""
+    axis = {"tickCount": 6, "tickMinStep": 1, "labelExpr": "datum.value % 1 ? '' : format(datum.value, 'd')"}
+    return number(field, title, axis=axis, scale={"zero": False, "nice": False, "padding": 8})
 
 
-def labels(field: str) -> Spec:
-    """A category axis in the rows' own order."""
-    return {"field": field, "type": "nominal", "title": None, "sort": None, "axis": {"ticks": False, "domain": False}}
-
-
-def colours(field: str, domain: Sequence[Any], palette: Sequence[str] = PALETTE) -> Spec:
-    columns = 3 if all(len(str(label)) < 15 for label in domain) else 2
-    scale = {"domain": list(domain), "range": list(palette)}
-    return {"field": field, "type": "nominal", "title": None, "scale": scale, "legend": {"columns": columns}}
-
-
-def sized(spec: Spec, height: int = HEIGHT, width: int = WIDTH) -> Spec:
-    return {**spec, "width": width, "height": height, "autosize": {"type": "fit-x", "contains": "padding"}}
+def colours(field: str, domain: Sequence[Any]) -> Spec:
+    scale = {"domain": list(domain), "range": PALETTE}
+    return {"field": field, "type": "nominal", "title": None, "scale": scale, "legend": {"columns": 2}}
 
 
 def by_sign(field: str) -> Spec:
     return {"condition": {"test": f"datum.{field} < 0", "value": LOSS}, "value": GAIN}
 
 
-def rule_at(channel: str, value: float) -> Spec:
-    mark = {"type": "rule", "color": INK, "strokeWidth": 0.8}
-    return {"data": {"values": [{}]}, "mark": mark, "encoding": {channel: {"datum": value, "type": "quantitative"}}}
+def sized(spec: Spec, height: int = HEIGHT) -> Spec:
+    return {**spec, "width": WIDTH, "height": height, "autosize": {"type": "fit-x", "contains": "padding"}}
 
 
-def bars(rows: pd.DataFrame, title: str, form: str | None = None, reference: float | None = None) -> Spec:
-    """`rows` has label and value; with a column `chosen`, the other bars are grey."""
-    colour = {"condition": {"test": "datum.chosen", "value": GAIN}, "value": NEUTRAL}
-    encoding = {"y": labels("label"), "x": number("value", title, form)}
-    layers = [{"mark": "bar", "encoding": {**encoding, "color": colour if "chosen" in rows else by_sign("value")}}]
-    layers += [] if reference is None else [rule_at("x", reference)]
-    return sized({"data": data(rows), "layer": layers}, ROW * len(rows))
-
-
-def intervals(rows: pd.DataFrame, title: str, form: str | None = None) -> Spec:
-    """`rows` has label, value, lower and upper."""
-    shared = {"y": labels("label"), "color": by_sign("value")}
-    line = {**shared, "x": number("lower", title, form), "x2": {"field": "upper"}}
-    layers = [
-        rule_at("x", 0),
-        {"mark": {"type": "rule", "strokeWidth": 2, "opacity": 0.55}, "encoding": line},
+def line_layers(x: Spec, y: Spec, colour: Spec, dots: bool = True) -> list[Spec]:
+    """Lines through `value`, a band from `lower` to `upper`, and hollow points where `unsure`."""
+    at = {"x": x, "y": y, "color": colour}
+    band = {**at, "y": {**y, "field": "lower"}, "y2": {"field": "upper"}}
+    unsure = [{"filter": "datum.unsure"}]
+    return [
+        {"mark": {"type": "area", "opacity": 0.15, "invalid": "break-paths-filter-domains"}, "encoding": band},
+        {"mark": {"type": "line", "strokeWidth": 1.8}, "encoding": at},
+        {"mark": {"type": "circle", "size": 22 * dots, "opacity": 1}, "encoding": at},
+        {"transform": unsure, "mark": {"type": "circle", "size": 70, "opacity": 1}, "encoding": at},
         {
-            "mark": {"type": "circle", "size": 60, "opacity": 1},
-            "encoding": {**shared, "x": number("value", title, form)},
+            "transform": unsure,
+            "mark": {"type": "circle", "size": 30, "opacity": 1, "color": "white"},
+            "encoding": {"x": x, "y": y},
         },
     ]
-    return sized({"data": data(rows), "layer": layers}, ROW * len(rows))
 
 
-def lines(rows: pd.DataFrame, x: Spec, title: str, form: str | None = None, *, zero: bool = True) -> Spec:
-    """`rows` has x's field, series and value. Optional: lower and upper, for a band; `unsure`, for hollow points.
+def lines(rows: pd.DataFrame, title: str, form: str, x: Spec | None = None, *, zero: bool = True) -> Spec:
+    """`rows` has series, value and x's field, by default `year`. For the optional columns, see `line_layers`.
 
-    A line breaks where the value is null and, on an axis of years, where a year is absent.
+    A line breaks where the value is null, and where a year is absent.
     """
     series = list(rows["series"].unique())
-    if x["field"] == "year" and len(rows):
-        grid = [series, range(int(rows["year"].min()), int(rows["year"].max()) + 1)]
-        rows = rows.set_index(["series", "year"]).reindex(pd.MultiIndex.from_product(grid, names=["series", "year"]))
-        rows = rows.reset_index()
+    if x is None:
+        x, years = whole("year"), range(int(rows["year"].min()), int(rows["year"].max()) + 1)
+        grid = pd.MultiIndex.from_product([series, years], names=["series", "year"])
+        rows = rows.set_index(["series", "year"]).reindex(grid).reset_index()
     colour = colours("series", series) if len(series) > 1 else {"value": GAIN}
     y = number("value", title, form, scale={"zero": zero})
-    layers: list[Spec] = []
-    if "lower" in rows:
-        band = {"x": x, "y": {**y, "field": "lower"}, "y2": {"field": "upper"}, "color": colour}
-        layers.append(
-            {"mark": {"type": "area", "opacity": 0.15, "invalid": "break-paths-filter-domains"}, "encoding": band}
-        )
-    encoding = {"x": x, "y": y, "color": colour}
-    layers.append({"mark": {"type": "line", "strokeWidth": 1.8}, "encoding": encoding})
-    if rows[x["field"]].nunique() <= 60:
-        layers.append({"mark": {"type": "circle", "size": 22, "opacity": 1}, "encoding": encoding})
-    if "unsure" in rows:
-        hollow = {"type": "point", "size": 42, "fill": "white", "opacity": 1, "strokeWidth": 1.4}
-        only = [{"filter": "datum.unsure"}]
-        layers.append(
-            {
-                "transform": only,
-                "mark": hollow,
-                "encoding": {"x": x, "y": y, "stroke": {**colour, **({"legend": None} if len(series) > 1 else {})}},
-            }
-        )
+    band, line, dots, *hollow = line_layers(x, y, colour, dots=rows[x["field"]].nunique() <= 60)
+    layers = [band] * ("lower" in rows) + [line, dots] + hollow * ("unsure" in rows)
     if (rows["value"] < 0).any():
-        layers.insert(0, rule_at("y", 0))
-    return sized({"data": data(rows), "layer": layers, "resolve": {"legend": {"stroke": "independent"}}})
+        level = {"y": {"datum": 0, "type": "quantitative"}}
+        layers.insert(0, {"data": {"values": [{}]}, "mark": {"type": "rule", "color": GREY}, "encoding": level})
+    return sized({"data": data(rows), "layer": layers})
 
 
-def heat_map(rows: pd.DataFrame, order: Sequence[str], title: str) -> Spec:
-    """`rows` has one, other and value."""
-    axis = {"type": "nominal", "title": None, "scale": {"domain": list(order)}}
-    bare = {"ticks": False, "domain": False, "labelLimit": 120, "labelFontSize": 10}
+def heat_map(rows: pd.DataFrame, names: Sequence[str], title: str) -> Spec:
+    """`rows` has one and other, which are places in `names` from 1, and value."""
+    labels = [f"{place}  {name}" for place, name in enumerate(names, start=1)]
+    bare = {"ticks": False, "domain": False, "labelFontSize": 11}
+    x = {"field": "other", "type": "ordinal", "title": None, "scale": {"domain": list(range(1, len(names) + 1))}}
+    y = {"field": "label", "type": "nominal", "title": None, "scale": {"domain": labels}}
     encoding = {
-        "x": {**axis, "field": "other", "axis": {**bare, "labelAngle": -60}},
-        "y": {**axis, "field": "one", "axis": bare},
+        "x": {**x, "axis": {**bare, "labelAngle": 0, "labelOverlap": True, "labelSeparation": 3}},
+        "y": {**y, "axis": {**bare, "orient": "right", "labelLimit": NAME_WIDTH}},
         "color": {"field": "value", "type": "quantitative", "title": title, "scale": {"scheme": "blues", "zero": True}},
     }
-    return sized({"data": data(rows), "mark": "rect", "encoding": encoding}, 15 * len(order))
+    rows = rows.assign(label=[labels[place - 1] for place in rows["one"]])
+    return sized({"data": data(rows), "mark": "rect", "encoding": encoding}, 15 * len(names))
 
 
 def tree(leaves: pd.DataFrame) -> Spec:
@@ -137,25 +137,19 @@ def tree(leaves: pd.DataFrame) -> Spec:
             (height, height, top, bottom),
         ]
         branches[at : at + 2] = [((top + bottom) / 2, height)]
-    y = {
-        "field": "y",
-        "type": "quantitative",
-        "axis": None,
-        "scale": {"domain": [len(leaves) - 0.5, -0.5], "nice": False},
-    }
-    named = data(leaves.assign(y=range(len(leaves)), x=0))
-    x = number("x", "Distance (1 − similarity)")
+    y = number("y", None, axis=None, scale={"domain": [len(leaves) - 0.5, -0.5], "nice": False})
+    x = number("x", "Distance (1 − similarity)", scale={"reverse": True})
     cluster = {**colours("cluster", leaves["cluster"].unique().tolist()), "legend": None}
     layers = [
         {
             "data": data(pd.DataFrame(strokes, columns=["x", "x2", "y", "y2"])),
-            "mark": {"type": "rule", "color": "#5b6770", "strokeCap": "square"},
+            "mark": {"type": "rule", "color": GREY, "strokeCap": "square"},
             "encoding": {"x": x, "x2": {"field": "x2"}, "y": y, "y2": {"field": "y2"}},
         },
         {
-            "data": named,
-            "mark": {"type": "text", "align": "right", "dx": -6, "limit": 160},
+            "data": data(leaves.assign(y=range(len(leaves)), x=0)),
+            "mark": {"type": "text", "align": "left", "dx": 6, "limit": NAME_WIDTH + 20},
             "encoding": {"x": x, "y": y, "text": {"field": "label"}, "color": cluster},
         },
     ]
-    return sized({"layer": layers}, 17 * len(leaves))
+    return sized({"layer": layers}, 16 * len(leaves))

@@ -6,20 +6,18 @@ import re
 import pandas as pd
 import xlsxwriter
 
-from talent_pipeline.report.page import COUNT, SCORE, SHARE, SIGNED, SIGNED_SCORE, SIGNED_SHARE, Grid, Page
-
-NUMBER_FORMATS = {
-    COUNT: "#,##0",
-    SIGNED: "+#,##0;-#,##0;0",
-    SHARE: "0%",
-    SIGNED_SHARE: "+0%;-0%;0%",
-    SCORE: "0.000",
-    SIGNED_SCORE: "+0.00;-0.00;0.00",
-    ".2f": "0.00",
-}
+from talent_pipeline.report.page import Grid, Page
 
 
-def to_excel(page: Page, min_cell: int) -> bytes:
+def number_format(form: str) -> str:
+    """Excel's spelling of one of Python's format specs, such as `+z,.1f`."""
+    if not (decimals := re.search(r"\.(\d+)([f%])", form)):
+        return "General"
+    digits = ("#,##0" if "," in form else "0") + ("." + "0" * int(decimals[1])).rstrip(".") + decimals[2].strip("f")
+    return f"+{digits};-{digits};{digits}" if "+" in form else digits
+
+
+def to_excel(page: Page, rule: str) -> bytes:
     buffer = io.BytesIO()
     options = {"in_memory": True, "strings_to_formulas": False, "strings_to_urls": False}
     with xlsxwriter.Workbook(buffer, options) as book:
@@ -28,16 +26,18 @@ def to_excel(page: Page, min_cell: int) -> bytes:
         summary = book.add_worksheet("Summary")
         summary.set_column(0, 0, 110, book.add_format({"text_wrap": True}))
         summary.write_string(0, 0, label + page.title, bold)
-        hidden = f"Empty cells are hidden: they rest on fewer than {min_cell} people, or would give such a count back."
-        for row, line in enumerate([page.subtitle, *page.findings, *page.cautions, hidden], start=1):
+        for row, line in enumerate([page.subtitle, *page.behind, *page.findings, *page.trust, rule], start=1):
             summary.write_string(row, 0, line)
-        for grid in (item for part in page.parts for item in part.items if isinstance(item, Grid)):
-            sheet = book.add_worksheet(re.sub(r"[^\w ,]", " ", grid.title)[:31])
+        grids = [item for part in page.parts for item in part.items if isinstance(item, Grid)]
+        for place, grid in enumerate(grids, start=2):
+            name = re.sub(r"[^\w ,]", " ", grid.title)[:27]
+            taken = name.lower() in map(str.lower, book.sheetnames)  # a segment's name is the user's
+            sheet = book.add_worksheet(f"{name} {place}" if taken else name)
             sheet.write_string(0, 0, f"{label}{grid.title}. {grid.note}".strip(), bold)
             sheet.freeze_panes(2, 0)
-            for index, column in enumerate(grid.rows.columns):
+            for index, column in enumerate(grid.columns):
                 form = grid.format_of(column)
-                style = book.add_format({"num_format": NUMBER_FORMATS.get(form, "General")})
+                style = book.add_format({"num_format": number_format(form)})
                 sheet.set_column(index, index, max(len(column) + 2, 12 if form else 32), style)
                 sheet.write_string(1, index, column, bold)
                 for row, value in enumerate(grid.rows[column], start=2):

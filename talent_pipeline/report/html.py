@@ -3,47 +3,30 @@
 import base64
 import json
 from collections.abc import Mapping
-from functools import cache
+from functools import cache, lru_cache
+from typing import Any
 
 import jinja2
+import numpy as np
 import pandas as pd
 import vl_convert
+from markupsafe import Markup
 
-from talent_pipeline.report.charts import INK
-from talent_pipeline.report.page import Chart, Page
-
-THEME = {
-    "font": "Arial, Liberation Sans, Helvetica, sans-serif",
-    "view": {"stroke": None},
-    "axis": {
-        "labelColor": INK,
-        "labelFontSize": 11,
-        "labelLimit": 190,
-        "titleColor": "#5b6770",
-        "titleFontWeight": "normal",
-        "gridColor": "#e9edf1",
-        "domainColor": "#c9d1d9",
-        "tickColor": "#c9d1d9",
-    },
-    "legend": {
-        "orient": "bottom",
-        "labelFontSize": 11,
-        "labelLimit": 130,
-        "symbolOpacity": 1,
-        "titleFontWeight": "normal",
-    },
-    "aria": False,  # each chart is one image, described by its title and note
-}
+from talent_pipeline.report.charts import THEME, Spec
+from talent_pipeline.report.page import LINK, Bars, Page
 
 
-def picture(chart: Chart) -> str:
+def picture(spec: Spec) -> str:
     """The chart as a data URI. Inside an image nothing can run, whatever a label says."""
-    return drawn(json.dumps(chart.spec))
+    return drawn(json.dumps(spec), is_vega="marks" in spec)
 
 
-@cache
-def drawn(spec: str) -> str:
-    svg = vl_convert.vegalite_to_svg(spec, config=THEME, allowed_base_urls=[])
+@lru_cache(maxsize=64)
+def drawn(spec: str, is_vega: bool) -> str:
+    if is_vega:
+        svg = vl_convert.vega_to_svg(spec, allowed_base_urls=[])
+    else:
+        svg = vl_convert.vegalite_to_svg(spec, config=THEME, allowed_base_urls=[])
     return "data:image/svg+xml;base64," + base64.b64encode(svg.encode()).decode()
 
 
@@ -55,7 +38,28 @@ def cell(value: object, form: str) -> str:
     return format(value, form).replace("-", "−") if form else str(value)
 
 
-def to_html(page: Page, min_cell: int, links: Mapping[str, str]) -> str:
-    environment = jinja2.Environment(loader=jinja2.PackageLoader("talent_pipeline", "report"), autoescape=True)
-    environment.filters.update(picture=picture, cell=cell)
-    return environment.get_template("page.html").render(page=page, min_cell=min_cell, links=links)
+def placed(bars: Bars) -> list[dict[str, Any]]:
+    """The rows, with where zero, the value and the interval's ends lie, in percent of the width."""
+    figures = bars.rows.reindex(columns=["value", "lower", "upper"]).astype(float).assign(zero=0.0)
+    low, high = np.nanmin(figures), np.nanmax(figures)
+    at = (100 * (figures - low) / (high - low or 1)).round(1).add_prefix("at_")
+    return bars.rows.join(at).assign(has_interval=at["at_lower"].notna()).to_dict("records")
+
+
+def with_commands(text: str) -> Markup:
+    return Markup().join(Markup("<code>{}</code>").format(p) if i % 2 else p for i, p in enumerate(text.split("`")))
+
+
+@cache
+def templates() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("talent_pipeline", "report/web"), autoescape=True, trim_blocks=True
+    )
+    environment.filters.update(picture=picture, cell=cell, placed=placed, with_commands=with_commands)
+    environment.globals.update(LINK=LINK)
+    return environment
+
+
+def to_html(page: Page, rule: str, links: Mapping[str, str], template: str = "page.html", **more: Any) -> str:
+    """`rule` says what is hidden. `links` has the other pages' titles, by file name."""
+    return templates().get_template(template).render(page=page, rule=rule, links=links, **more)

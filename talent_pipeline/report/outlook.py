@@ -1,97 +1,117 @@
-"""The overview's parts on the forecast."""
+"""The parts on estimates and forecasts, and on how earlier ones did."""
 
-from talent_pipeline.report import charts
-from talent_pipeline.report.page import COUNT, SHARE, SIGNED, Chart, Grid, Part
-from talent_pipeline.report.warehouse import Warehouse
+import pandas as pd
 
-NAMES = {"naive": "Same as last year", "pooled": "Pooled model", "cnn_rnn": "CNN-RNN (paper)", "blend": "Blend"}
-PUBLISHED = "As published"
+from talent_pipeline.report import charts, headlines
+from talent_pipeline.report.network import Network
+from talent_pipeline.report.page import SHARE, Bars, Chart, Grid, Part, counted, listed
+from talent_pipeline.report.scores import model_name
+
+BASELINES = ["naive", "three_year_mean", "zero"]
+PUBLISHED = "winner"
+ERRORS = {  # by kind: the table, and each error's column and subject. The first is the one that the pages quote.
+    "region": ("forecast_scores", {"net_flow_mae": "regions' net flows", "rmse": "corridors"}),
+    "employer": ("employer_forecast_scores", {"mae_nonzero": "hires and departures"}),
+}
+MEASURED = {"mae": "mean absolute error", "rmse": "root mean squared error"}
 
 
-def next_year(warehouse: Warehouse) -> Part:
-    year = warehouse.value("SELECT min(year) FROM forecasts")
-    part = Part(f"What to expect in {year}")
-    if not year:
-        return part
-    model = warehouse.value("SELECT max(model) FROM forecasts")
-    part.text = (
-        f"Forecasts for the year after the last complete one. Model: {NAMES.get(model, model)}, which did best on "
-        "earlier years. Four outcomes in five should fall inside an interval."
-    )
-    regions = warehouse.rows(
+def trend_chart(title: str, trend: pd.DataFrame) -> list[Chart]:
+    if (lines := trend[trend["measure"] != "net_flow"]).empty:
+        return []
+    note = "Hollow points are unfinished years and forecasts. A band is their 80% interval."
+    spec = charts.lines(lines[["year", "series", "value", "lower", "upper", "unsure"]], "Moves", "~s")
+    return [Chart(title, spec, note if lines["unsure"].any() else "")]
+
+
+def ahead_table(network: Network, trend: pd.DataFrame) -> Grid:
+    rows = trend[trend["basis"].isin(["estimate", "forecast"])].sort_values("year", kind="stable")
+    table = rows[["series", "value", "lower", "upper"]].set_axis(["Of", "Figure", "Low", "High"], axis=1)
+    table.insert(0, "Year", rows["year"].astype(str) + " " + rows["basis"].astype(str))
+    formats = dict.fromkeys(("Figure", "Low", "High"), network.count)
+    return Grid("Estimates and forecasts", table, formats, "Low to high is the 80% interval.", most=15)
+
+
+def ahead(network: Network) -> Part:
+    part = Part("What to expect", "Four outcomes in five should fall inside an interval.")
+    part.findings += headlines.next_year(network)
+    years = network.rows(
         """
-        FROM (
-            SELECT region_name AS label, forecast - net_flow AS value, lower - net_flow AS lower,
-                upper - net_flow AS upper, net_flow, forecast
-            FROM region_forecasts_named AS ahead JOIN region_years AS last USING (region_id)
-            WHERE measure = 'net_flow' AND ahead.year = $1 AND last.year = $1 - 1 AND abs(forecast - net_flow) >= 0.5
-            ORDER BY abs(value) DESC, region_id LIMIT 12
-        ) ORDER BY value DESC, label
-        """,
-        year,
-    )
-    if len(regions):
-        top = regions.loc[regions["value"].abs().idxmax()]
-        part.findings.append(
-            f"The largest change expected in {year} is for {top['label']}: from a net flow of {top['net_flow']:+,.0f} "
-            f"to about {top['forecast']:+,.0f}."
-        )
-        spec = charts.intervals(regions, f"Net flow in {year} less that of {year - 1}")
-        part.items.append(
-            Chart("Largest changes in net flow", charts.sized(spec, spec["height"], charts.WIDE), wide=True)
-        )
-    pairs = warehouse.rows(
+        SELECT basis, if(basis = 'estimate', max(year), min(year)) AS year FROM trends
+        WHERE kind = $kind AND measure = 'net_flow' GROUP BY basis ORDER BY year
         """
-        SELECT origin_name || ' → ' || destination_name AS "Corridor", flow AS "Last", forecast AS "Next",
-            forecast - flow AS "Change", lower AS "Low", upper AS "High"
-        FROM forecasts_named AS ahead JOIN flows AS last USING (origin, destination)
-        WHERE ahead.year = $1 AND last.year = $1 - 1 AND destination <> 'other' AND abs(forecast - flow) >= 0.5
-        ORDER BY abs(forecast - flow) DESC, origin, destination LIMIT 8
-        """,
-        year,
     )
-    if len(pairs):
-        formats = {**dict.fromkeys(("Last", "Next", "Low", "High"), COUNT), "Change": SIGNED}
-        part.items.append(Grid("Largest changes by corridor", pairs, formats, wide=True))
+    measure = "Net flow" if network.kind == "region" else "Change in headcount"
+    for basis, year in years.itertuples(index=False):
+        rows = headlines.net_flows(network, year, basis)
+        rows = pd.concat([rows[rows["value"] > 0][:6], rows[rows["value"] < 0][-6:]])
+        rows = rows.assign(label=rows["name"], link=network.links(rows["id"]))
+        part.add(Bars(f"{measure} in {year} ({basis})", rows, network.signed, "The highest and the lowest."))
+    if network.kind == "region":
+        pairs = network.rows(
+            """
+            SELECT origin_name AS "From", destination_name AS "To", forecast AS "Moves", lower AS "Low", upper AS "High"
+            FROM forecasts_named WHERE year = $year AND destination NOT IN (origin, 'other')
+            ORDER BY forecast DESC, origin, destination LIMIT 8
+            """,
+            year=(year := int(years["year"].max()) if len(years) else None),
+        )
+        formats = dict.fromkeys(("Moves", "Low", "High"), network.count)
+        part.add(Grid(f"Largest corridors in {year} (forecast)", pairs, formats))
+    part.add(ahead_table(network, network.trend(None)))
     return part
 
 
-def track_record(warehouse: Warehouse) -> Part:
+def track_record(network: Network) -> Part:
+    table, errors = ERRORS[network.kind]
     part = Part(
-        "How well the models did",
-        'Each test year was forecast from the years before it. Errors are shown as a share of those of "same as last '
-        f'year", so under 100% is better. "{PUBLISHED}" is whichever model the years before had chosen.',
+        "How earlier forecasts did",
+        'Each test year was forecast from the years before it. "As published" is whichever model those had chosen. '
+        "Errors are a share of the best simple rule's, so under 100% is better.",
     )
-    scores = warehouse.rows(
-        """
-        WITH scored AS (
-            FROM forecast_scores UNION ALL SELECT * REPLACE (? AS model) FROM forecast_scores WHERE published
-        )
-        SELECT scored.model, sum(scored.rmse) / nullif(sum(naive.rmse), 0) AS "RMSE",
-            sum(scored.mae) / nullif(sum(naive.mae), 0) AS "MAE",
-            sum(scored.coverage * scored.coverage_pairs)
-                / if(sum(scored.coverage_pairs) >= 30, sum(scored.coverage_pairs), NULL) AS "In interval",
-            count(*) AS "Years"
-        FROM scored JOIN forecast_scores AS naive ON naive.year = scored.year AND naive.model = 'naive'
-        WHERE scored.rmse IS NOT NULL GROUP BY ALL HAVING sum(naive.rmse) > 0 ORDER BY 2, 1
-        """,
-        PUBLISHED,
-    ).replace({"model": NAMES})
-    if scores.empty:
-        if warehouse.has("forecasts"):
-            part.findings.append("The forecast is untested: there are too few years or moves to score it.")
-        return part
-    for _, ours in scores[scores["model"] == PUBLISHED].iterrows():
-        gap = ours["RMSE"] - 1
+    part.trust += estimates_record(network) if network.kind == "region" else []
+    scores = network.rows(f"FROM {table} ORDER BY year, model")
+    published = scores[scores["published"].fillna(False).astype(bool)]
+    scores = pd.concat([scores, published.assign(model=PUBLISHED)])
+    verdicts, years = [], 0
+    for column, subject in errors.items():
+        by_year = scores.pivot(index="year", columns="model", values=column).reindex(published["year"])
+        by_year = by_year[by_year[PUBLISHED].notna()].dropna(axis=1) if len(published) else by_year
+        sums = by_year.sum()
+        rules = sums[sums.index.isin(BASELINES)]
+        if by_year.empty or not rules.min() > 0:
+            continue
+        ratios, years = (sums / rules.min()).sort_values(kind="stable"), len(by_year)
+        gap = ratios[PUBLISHED] - 1
         verdict = "the same as" if abs(gap) < 0.005 else f"{abs(gap):.0%} {'above' if gap > 0 else 'below'}"
-        years = "the test year" if ours["Years"] == 1 else f"{ours['Years']} test years"
-        part.findings.append(f'In {years}, the forecast\'s error (RMSE) was {verdict} that of "same as last year".')
-    bars = scores.assign(label=scores["model"], value=scores["RMSE"], chosen=scores["model"] == PUBLISHED)
-    failed = warehouse.rows("SELECT model, max(status) FROM forecast_scores WHERE status <> 'ok' GROUP BY 1 ORDER BY 1")
-    note = " ".join(f"{NAMES.get(model, model)} did not always run: {why}" for model, why in failed.to_numpy())
-    formats = dict.fromkeys(("RMSE", "MAE", "In interval"), SHARE)
-    part.items += [
-        Chart("Forecast error", charts.bars(bars, 'RMSE as a share of "same as last year"', SHARE, reference=1)),
-        Grid("Forecast scores", scores.rename(columns={"model": "Model"}), formats, note),
-    ]
+        verdicts.append(f'for {subject} was {verdict} that of the best simple rule ("{model_name(rules.idxmin())}")')
+        bars = pd.DataFrame(
+            {"label": ratios.index.map(model_name), "value": ratios, "chosen": ratios.index == PUBLISHED}
+        )
+        note = f"By {MEASURED['rmse' if 'rmse' in column else 'mae']}."
+        part.add(Bars(f"Error for {subject}", bars[bars["value"] < 4].reset_index(), SHARE, note))
+    if verdicts:
+        part.trust.append(f"In {counted(years, 'test year')}, one year ahead, the forecast's error {listed(verdicts)}.")
+    elif network.row("FROM trends WHERE kind = $kind AND basis = 'forecast' LIMIT 1"):
+        part.trust.append("The forecast is untested: there are too few years or moves to score it.")
+    if verdicts and pd.notna(held := published.reindex(columns=["net_flow_coverage"]).mean().item()):
+        part.trust[-1] += f" The 80% intervals of net flows held {held:.0%} of the outcomes."
+    failed = scores[(scores["status"] != "ok") & (scores["model"] != PUBLISHED)].drop_duplicates("model")
+    part.add(
+        Grid("Not always scored", pd.DataFrame({"Model": failed["model"].map(model_name), "Why": failed["status"]}))
+    )
     return part
+
+
+def estimates_record(network: Network) -> list[str]:
+    past = network.row(
+        "SELECT avg(net_flow_mae_ratio) AS error, avg(net_flow_coverage) AS held FROM nowcast_scores "
+        "WHERE EXISTS (FROM years WHERE status = 'provisional')"
+    )
+    if past.error is None:
+        return []
+    held = "" if past.held is None else f", and their 80% intervals held {past.held:.0%} of the outcomes"
+    return [
+        "On earlier years, thinned by a known share to look unfinished, the estimates of regions' net flows had "
+        f"{past.error:.0%} of the error of repeating the last complete year{held}."
+    ]

@@ -1,18 +1,35 @@
 """What a report is made of, whatever it is written as."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import pandas as pd
 
-COUNT, SIGNED, SHARE, SIGNED_SHARE, SCORE, SIGNED_SCORE = "z,.0f", "+z,.0f", ".0%", "+z.0%", ".3f", "+z.2f"
+COUNT, SHARE, FINE_SHARE, SIGNED_SHARE, SCORE = "z,.0f", ".0%", ".1%", "+z.0%", ".3f"
+LINK = "link "  # a column `link Region` holds the addresses to which the column `Region` leads
 
 
 @dataclass
 class Chart:
     title: str
-    spec: dict[str, Any]  # Vega-Lite
+    spec: dict[str, Any]  # Vega-Lite, or Vega if it has `marks`
+    note: str = ""
+    wide: dict[str, Any] | None = None  # the same at twice the width, for screens that have it
+
+
+@dataclass
+class Bars:
+    """Named values, drawn by the browser itself, so that a name wraps in any font and can be a link.
+
+    `rows` has label and value. Optional: lower and upper, for an interval; link; `chosen`, without which a bar is grey.
+    """
+
+    title: str
+    rows: pd.DataFrame
+    form: str
     note: str = ""
     wide: bool = False
 
@@ -25,7 +42,15 @@ class Grid:
     rows: pd.DataFrame
     formats: dict[str, str] = field(default_factory=dict)
     note: str = ""
-    wide: bool = False
+    most: int = 25  # rows on a page. A workbook has all
+
+    @cached_property
+    def columns(self) -> list[str]:
+        return [name for name in self.rows if not name.startswith(LINK) and self.rows[name].notna().any()]
+
+    @property
+    def wide(self) -> bool:
+        return len(self.columns) > 5
 
     def format_of(self, column: str) -> str:
         """Empty for text."""
@@ -35,10 +60,19 @@ class Grid:
 
 @dataclass
 class Part:
-    title: str
+    """A section. Its findings, trust and steps go to the top of the page. In a step, `this` is a command."""
+
+    title: str = ""
     text: str = ""
-    items: list[Chart | Grid] = field(default_factory=list)
-    findings: list[str] = field(default_factory=list)  # for the top of the page
+    items: list[Chart | Bars | Grid] = field(default_factory=list)
+    findings: list[str] = field(default_factory=list)
+    trust: list[str] = field(default_factory=list)
+    steps: list[str] = field(default_factory=list)
+    terms: dict[str, str] = field(default_factory=dict)
+
+    def add(self, *items: Chart | Bars | Grid) -> None:
+        """Adds those that have something to show."""
+        self.items += [item for item in items if isinstance(item, Chart) or len(item.rows)]
 
 
 @dataclass
@@ -46,23 +80,35 @@ class Page:
     title: str
     subtitle: str
     parts: list[Part]
-    cautions: list[str] = field(default_factory=list)
+    behind: list[str] = field(default_factory=list)  # which of its figures are not those of the present input
     simulated: bool = False
 
     @property
     def findings(self) -> list[str]:
-        return [re.sub(r"(?<=[ (])-(?=\d)", "−", finding) for part in self.parts for finding in part.findings]
+        return [typeset(finding) for part in self.parts for finding in part.findings]
+
+    @property
+    def trust(self) -> list[str]:
+        return [typeset(line) for part in self.parts for line in part.trust]
+
+    @property
+    def steps(self) -> list[str]:
+        return [step for part in self.parts for step in part.steps]
 
 
-def listed(names: Any, most: int = 3) -> str:
+def typeset(sentence: str) -> str:
+    return re.sub(r"(?<=[ (])-(?=\d)", "−", sentence)
+
+
+def listed(names: Iterable[object], most: int = 3) -> str:
     """`A, B and C`; with semicolons where a name has a comma."""
     shown = [str(name) for name in names][:most]
-    separator = "; " if any("," in name for name in shown) else ", "
+    separator = "; " if any(", " in name for name in shown) else ", "
     return " and ".join(filter(None, [separator.join(shown[:-1]), *shown[-1:]]))
 
 
-def year_spans(years: Any) -> str:
-    """`2001-2003 and 2007`."""
+def year_spans(years: Iterable[int]) -> str:
+    """`2001–2003 and 2007`."""
     spans: list[list[int]] = []
     for year in sorted(years):
         if spans and spans[-1][1] == year - 1:
@@ -70,3 +116,7 @@ def year_spans(years: Any) -> str:
         else:
             spans.append([year, year])
     return listed((str(first) if first == last else f"{first}–{last}" for first, last in spans), len(spans))
+
+
+def counted(number: float, noun: str) -> str:
+    return f"{number:,.0f} {noun}{'' if round(number) == 1 else 's'}"

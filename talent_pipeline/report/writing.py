@@ -3,98 +3,113 @@
 import hashlib
 import json
 import logging
-from collections.abc import Iterator
-from contextlib import contextmanager
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from talent_pipeline.errors import InputError
-from talent_pipeline.lake.engine import connect, literal
 from talent_pipeline.lake.store import Lake
 from talent_pipeline.lake.transaction import Transaction, transaction
-from talent_pipeline.report.brief import brief, find_region, folded
+from talent_pipeline.report.brief import brief
 from talent_pipeline.report.excel import to_excel
+from talent_pipeline.report.explorer import explorer
+from talent_pipeline.report.files import report_files
+from talent_pipeline.report.groups import PAGES, group_pages
 from talent_pipeline.report.html import to_html
-from talent_pipeline.report.movement_pages import links_page, trajectory_page
+from talent_pipeline.report.lookup import find_span, find_unit, folded
+from talent_pipeline.report.network import GROUPS, Network, Span, networks
 from talent_pipeline.report.overview import overview
 from talent_pipeline.report.page import Page, Part
-from talent_pipeline.report.people_pages import attrition_page, evaluation_page
-from talent_pipeline.report.warehouse import Warehouse
+from talent_pipeline.report.warehouse import Warehouse, open_warehouse
 
 log = logging.getLogger(__name__)
 
-SIBLINGS = {
-    "attrition": attrition_page,
-    "evaluation": evaluation_page,
-    "trajectory": trajectory_page,
-    "links": links_page,
-}
 
+@dataclass
+class Request:
+    """A brief that was asked for. Without `years`, it follows the newest data."""
 
-@contextmanager
-def open_warehouse(lake: Lake) -> Iterator[Warehouse]:
-    if not lake.warehouse.exists():
-        raise InputError(f"{lake.warehouse} does not exist yet. Start with `talent-pipeline run`.")
-    with connect() as connection:
-        connection.execute(f"ATTACH {literal(lake.warehouse)} AS warehouse (READ_ONLY); USE warehouse")
-        yield Warehouse(connection)
+    kind: str
+    unit: str
+    stem: str
+    years: list[int] | None = None
+
+    def paths(self, lake: Lake) -> list[Path]:
+        return [lake.reports / f"{self.kind}-{self.stem}.{suffix}" for suffix in ("html", "xlsx")]
 
 
 def write_reports(lake: Lake) -> dict[str, Page]:
     """Writes every page that has data, renews the briefs asked for earlier, and removes the rest. Needs the lock."""
     log.info("Writing the reports.")
-    with open_warehouse(lake) as warehouse, transaction(lake.root) as change:
-        pages = {name: page for name, make in SIBLINGS.items() if (page := make(warehouse))}
-        pages = {"index": overview(warehouse) if warehouse.has("years") else front_page(pages), **pages}
-        links = {f"{name}.html": "Overview" if name == "index" else name.capitalize() for name in pages}
-        change.remove(*(lake.reports / f"{name}.html" for name in SIBLINGS))
+    with open_warehouse(lake.warehouse) as warehouse, transaction(lake.root) as change:
+        change.remove(*report_files(lake))
+        found = networks(warehouse)
+        pages = {"employers": overview(found["employer"])} if "employer" in found else {}
+        pages |= group_pages(warehouse)
+        index = overview(found["region"]) if "region" in found else front_page(warehouse, pages)
+        index.behind += warehouse.behind(*(group for group in ("employers", *PAGES) if group not in pages))
+        links = {"index.html": "Overview", **({"explore.html": "Explore"} if found else {})}
+        links |= {f"{name}.html": name.capitalize() for name in pages}
+        pages = {"index": index, **pages}
         for name, page in pages.items():
-            stage(change, lake.reports / f"{name}.html", to_html(page, warehouse.min_cell, links).encode())
-        for region, stem in briefed(lake).items():
-            change.remove(*brief_paths(lake, stem))
-            if warehouse.value("SELECT count(*) FROM regions WHERE region_id = ?", region):
-                stage_brief(change, brief_paths(lake, stem), warehouse, region)
+            stage(change, lake.reports / f"{name}.html", to_html(page, warehouse.rule, links).encode())
+        if found:
+            stage(change, lake.reports / "explore.html", explorer(found, links).encode())
+        for request in requests(lake):
+            if request.kind in found and request.unit in found[request.kind].names:
+                stage_brief(change, lake, found[request.kind], request)
     return pages
 
 
-def front_page(pages: dict[str, Page]) -> Page:
-    """Stands in for the overview in a lake without flows."""
-    findings = [f"{page.title}: {page.findings[0]}" for page in pages.values() if page.findings]
-    parts = [Part("", findings=findings or ["There are no results: raw/ holds no usable input."])]
+def front_page(warehouse: Warehouse, pages: dict[str, Page]) -> Page:
+    """Stands in for the overview in a lake without flows between regions."""
+    findings = [f"{name.capitalize()}: {page.findings[0]}" for name, page in pages.items() if page.findings]
     return Page(
-        "Overview", "This lake has no flows between regions.", parts, [], any(p.simulated for p in pages.values())
+        "Overview",
+        "This lake has no flows between regions. Each finding has a page of its own, linked above.",
+        [Part(findings=findings or ["There are no results."])],
+        warehouse.behind(*GROUPS["region"], *pages),
+        any(page.simulated for page in pages.values()),
     )
 
 
-def write_brief(lake: Lake, text: str) -> list[Path]:
-    """Writes the brief of the region that `text` names. Later runs keep it up to date."""
-    with lake.locked(), open_warehouse(lake) as warehouse, transaction(lake.root) as change:
-        if not warehouse.has("region_years"):
-            raise InputError("A brief needs the patterns. Run `talent-pipeline run patterns forecast` first.")
-        region, stems = find_region(warehouse, text), briefed(lake)
-        if region not in stems:
-            name = warehouse.value("SELECT coalesce(name, region_id) FROM regions WHERE region_id = ?", region)
-            stem = "-".join(folded(name).split())[:60]
-            unique = stem and stem not in stems.values()
-            stems[region] = stem if unique else f"{stem}-{hashlib.sha256(region.encode()).hexdigest()[:8]}".lstrip("-")
-        change.stage(lake.state / "briefs.json").write_text(json.dumps(stems), encoding="utf-8")
-        stage_brief(change, brief_paths(lake, stems[region]), warehouse, region)
-    return brief_paths(lake, stems[region])
+def write_brief(lake: Lake, text: str, kind: str = "region", years: str | None = None) -> list[Path]:
+    """Writes the brief of the region or employer that `text` names. Later runs keep it up to date."""
+    with lake.locked(), open_warehouse(lake.warehouse) as warehouse, transaction(lake.root) as change:
+        if warehouse.min_cell != lake.settings.publish.min_cell:
+            raise InputError("`min_cell` has changed since the warehouse was built. Run `talent-pipeline run` first.")
+        network = networks(warehouse).get(kind)
+        if not network or not network.row("FROM totals WHERE kind = $kind LIMIT 1"):
+            groups = "patterns forecast" if kind == "region" else "employers"
+            raise InputError(f"The warehouse has no figures on {kind}s. Run `talent-pipeline run {groups}` first.")
+        unit, span, known = find_unit(network, text), years and find_span(network, years), requests(lake)
+        request = Request(kind, unit, "-".join(folded(network.names[unit]).split())[:60], [*span] if span else None)
+        same = [old for old in known if (old.kind, old.unit, old.years) == (kind, unit, request.years)]
+        if same:
+            request = same[0]
+        else:
+            request.stem += f"-{span.key}" if span else ""
+            if not request.stem or any(old.paths(lake) == request.paths(lake) for old in known):
+                request.stem = f"{request.stem}-{hashlib.sha256(repr(request).encode()).hexdigest()[:8]}".lstrip("-")
+            known.append(request)
+        change.stage(lake.state / "briefs.json").write_text(json.dumps([*map(asdict, known)]), encoding="utf-8")
+        stage_brief(change, lake, network, request)
+    return request.paths(lake)
 
 
-def briefed(lake: Lake) -> dict[str, str]:
-    """Region id -> file stem, for each brief that was ever asked for."""
+def requests(lake: Lake) -> list[Request]:
     path = lake.state / "briefs.json"
-    return json.loads(path.read_text(encoding="utf-8")) if path.exists() else {}
+    stored = json.loads(path.read_text(encoding="utf-8")) if path.exists() else []
+    if isinstance(stored, dict):  # as release 0.1 stored them: region id -> stem
+        return [Request("region", *pair) for pair in stored.items()]
+    return [Request(**request) for request in stored]
 
 
-def brief_paths(lake: Lake, stem: str) -> list[Path]:
-    return [lake.reports / f"region-{stem}.{suffix}" for suffix in ("html", "xlsx")]
-
-
-def stage_brief(change: Transaction, paths: list[Path], warehouse: Warehouse, region: str) -> None:
-    page = brief(warehouse, region)
-    stage(change, paths[0], to_html(page, warehouse.min_cell, {}).encode())
-    stage(change, paths[1], to_excel(page, warehouse.min_cell))
+def stage_brief(change: Transaction, lake: Lake, network: Network, request: Request) -> None:
+    page = brief(network, request.unit, Span(*request.years) if request.years else None)
+    html, workbook = request.paths(lake)
+    links = {"index.html": "Overview", network.links([request.unit])[0]: "Explore"}
+    stage(change, html, to_html(page, network.warehouse.rule, links).encode())
+    stage(change, workbook, to_excel(page, network.warehouse.rule))
 
 
 def stage(change: Transaction, path: Path, content: bytes) -> None:

@@ -37,6 +37,6 @@ def test_an_edit_changes_only_the_versions_of_what_rests_on_it(tmp_path, monkeyp
             source.write("\n")
         return [m for m, old in zip(modules, before, strict=True) if versions.code_version.__wrapped__(m) != old]
 
-    assert changed_by("report/page.html") == ["report/writing.py"]
+    assert changed_by("report/web/page.html") == ["report/writing.py"]
     assert {"assets/forecast.py", "assets/attrition.py"} <= set(changed_by("modelling/trees.py"))
     assert "assets/flows.py" in changed_by("places/data/names.toml")

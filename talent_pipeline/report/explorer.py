@@ -1,0 +1,124 @@
+"""explore.html: every region, employer and year, in one file that opens from disk.
+
+The data lies in small compressed blocks, and the browser unpacks only those that a view needs.
+"""
+
+import base64
+import hashlib
+import json
+import os
+import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import vl_convert
+from platformdirs import user_cache_path
+
+from talent_pipeline.report import charts, maps
+from talent_pipeline.report.cautions import flow_cautions
+from talent_pipeline.report.html import to_html
+from talent_pipeline.report.network import GROUPS, SERIES, Network
+from talent_pipeline.report.page import Page, Part, year_spans
+
+FOLDER = Path(__file__).parent
+BUCKET = 128  # units in a block of trends
+
+
+def explorer(networks: Mapping[str, Network], links: Mapping[str, str]) -> str:
+    first = next(iter(networks.values()))
+    warehouse, groups = first.warehouse, [group for kind in networks for group in GROUPS[kind]]
+    kinds, blocks = [], {}
+    for network in networks.values():
+        blocks |= data_blocks(network)
+        kinds.append(describe(network))
+    places = warehouse.rows("FROM units WHERE latitude IS NOT NULL")
+    page = Page(
+        "Explore", "", [Part(trust=flow_cautions(first))], warehouse.behind(*groups), warehouse.simulated(*groups)
+    )
+    specs = {"trend": trend_spec(), **({"map": maps.map_spec(places)} if len(places) else {})}
+    index = {"kinds": kinds, "specs": specs, "series": SERIES, "simulated": page.simulated, "bucket": BUCKET}
+    script = f"{{{vega()}\n}}\n" + (FOLDER / "web/explore.js").read_text(encoding="utf-8")
+    return to_html(
+        page,
+        warehouse.rule,
+        links,
+        "explore.html",
+        blocks={"index": packed(json.dumps(index)), **blocks},
+        script=script,
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        sought=" or ".join(f"{'an' if kind == 'employer' else 'a'} {kind}" for kind in networks),
+        map_key=maps.KEY,
+    )
+
+
+def data_blocks(network: Network) -> Iterator[tuple[str, str]]:
+    """Each block is an object of columns."""
+    connection = network.warehouse.connection
+    for name, value in {"kind": network.kind, "bucket": BUCKET, "decimals": network.decimals}.items():
+        connection.execute(f"SET VARIABLE {name} = ?", [value])
+    connection.execute((FOLDER / "explorer.sql").read_text(encoding="utf-8"))
+    for table in ("totals", "cells", "peers", "trend"):
+        rows = network.rows(f"FROM explorer_{table}").dropna(axis=1, how="all")
+        for block, part in rows.groupby("block") if len(rows) else ():
+            columns = (f'"{name}":{part[name].to_json(orient="values")}' for name in part.columns[1:])
+            yield f"{network.kind}-{table}-{block}", packed(f"{{{','.join(columns)}}}")
+
+
+def describe(network: Network) -> dict[str, Any]:
+    """What the controls need. It reads the numbering that `data_blocks` has just made."""
+    units = network.rows("SELECT id, name AS names, round(COLUMNS('itude'), 4) FROM numbered ORDER BY unit")
+    segments = network.rows("FROM numbered_segments ORDER BY number")
+    peers = network.rows("SELECT DISTINCT year FROM peers WHERE kind = $kind")["year"].tolist()
+    provisional = network.years_that_are("provisional")
+    spans = [
+        {
+            "key": span.key,
+            "label": str(span),
+            "moves": network.spans[span].moves if span in network.spans else None,
+            "provisional": year_spans(year for year in provisional if span.first <= year <= span.last),
+            "peers": max((year for year in peers if span.first <= year <= span.last), default=None),
+        }
+        for span in network.spans | ({} if network.span in network.spans else {network.span: None})
+    ]
+    return {
+        "name": network.kind,
+        **{name: json.loads(units[name].to_json(orient="values")) for name in units},
+        "spans": spans,
+        "start": network.span.key,
+        "decimals": network.decimals,
+        "segments": [{"key": "", "label": "Everyone"}]
+        + [
+            {"key": f"{row.segment}:{row.value}", "label": f"{row.segment.replace('_', ' ')}: {row.value}"}
+            for row in segments.itertuples()
+        ],
+    }
+
+
+def packed(text: str) -> str:
+    return base64.b64encode(zlib.compress(text.encode(), 3)).decode()
+
+
+@cache
+def trend_spec() -> charts.Spec:
+    colour = {"field": "series", "title": None, "sort": None, "scale": {"range": charts.PALETTE}}
+    layers = charts.line_layers(charts.whole("year"), charts.number("value", None, "~s"), colour)
+    spec = charts.sized({"data": {"name": "trend"}, "layer": layers})
+    return vl_convert.vegalite_to_vega(spec, config=charts.THEME)
+
+
+@cache
+def vega() -> str:
+    """The library as one script. Bundling it takes a second, so it is kept in the user's cache if that is writable."""
+    kept = user_cache_path("talent-pipeline") / f"vega-embed-{vl_convert.__version__}.js"
+    with suppress(OSError):
+        return kept.read_text(encoding="utf-8")
+    script = vl_convert.javascript_bundle("window.vegaEmbed = vegaEmbed")
+    with suppress(OSError):
+        kept.parent.mkdir(parents=True, exist_ok=True)
+        draft = kept.with_suffix(f".{os.getpid()}")
+        draft.write_text(script, encoding="utf-8")
+        draft.replace(kept)
+    return script

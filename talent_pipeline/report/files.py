@@ -1,0 +1,24 @@
+"""Which files in reports/ are the product's, and when they must go."""
+
+from pathlib import Path
+
+from talent_pipeline.lake.receipts import receipt, stage_receipt
+from talent_pipeline.lake.store import Lake
+from talent_pipeline.lake.transaction import transaction
+
+PAGES = ("index", "explore", "employers", "attrition", "evaluation", "trajectory", "links")
+BRIEFS = [f"{kind}-*.{suffix}" for kind in ("region", "employer") for suffix in ("html", "xlsx")]
+
+
+def report_files(lake: Lake) -> list[Path]:
+    """By their names, so that a brief is found even if the record of it is lost."""
+    patterns = [*(f"{page}.html" for page in PAGES), *BRIEFS]
+    return sorted(file for pattern in patterns for file in lake.reports.glob(pattern))
+
+
+def withdraw_outdated(lake: Lake) -> None:
+    """Removes the reports before the warehouse is built under another min_cell, in case no new ones follow."""
+    if receipt(lake, "min_cell") != (min_cell := str(lake.settings.publish.min_cell)):
+        with transaction(lake.root) as change:
+            change.remove(*report_files(lake))
+            stage_receipt(change, lake, "min_cell", min_cell)

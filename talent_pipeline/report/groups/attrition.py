@@ -1,0 +1,125 @@
+"""Who is likely to leave."""
+
+from typing import Any
+
+from talent_pipeline.report import charts
+from talent_pipeline.report.groups.staff import HELD_OUT, USE, drivers, fairness
+from talent_pipeline.report.page import COUNT, SHARE, Bars, Chart, Grid, Page, Part, counted
+from talent_pipeline.report.scores import calibration, contest, model_name
+from talent_pipeline.report.warehouse import Warehouse
+
+
+def attrition_page(warehouse: Warehouse) -> Page:
+    best = warehouse.row("FROM attrition_scores WHERE published AND auc IS NOT NULL")
+    trusted = bool(best and best.beats_chance)
+    scores = warehouse.rows("FROM attrition_scores")
+    parts = [
+        leavers(warehouse, trusted),
+        retention(warehouse),
+        drivers(warehouse, "attrition", "risk", trusted=trusted),
+        track_record(warehouse, best),
+        fairness(warehouse, "attrition", "Flagged"),
+        contest("The models compared", HELD_OUT, scores, "auc", "average_precision", "brier", "lift"),
+    ]
+    return Page("Attrition", "How many are likely to leave, where, and why.", parts)
+
+
+def leavers(warehouse: Warehouse, trusted: bool) -> Part:
+    part = Part("Where leavers are expected")
+    now = warehouse.row("FROM attrition_outlook WHERE actual_leavers IS NULL ORDER BY as_of DESC")
+    if not now or not now.people or now.expected_leavers is None:
+        part.findings.append("There are too few current employees to show their expected leavers.")
+        return part
+    leaving = (
+        f"about {now.expected_leavers:,.0f} of {'some ' if warehouse.about else ''}{now.people:,} current employees"
+    )
+    interval = "" if now.lower is None else f" (80% interval {now.lower:,} to {now.upper:,})"
+    if now.horizon_months:
+        when = f"In the {counted(now.horizon_months, 'month')} from {now.as_of.day} {now.as_of:%B %Y}"
+        part.findings.append(f"{when}, {leaving} are expected to leave{interval}.")
+    else:
+        part.findings.append(
+            f"The file has no dates, so the risks have no horizon: they say who resembles past leavers, and not when "
+            f"anyone will leave. They add up to {leaving}."
+        )
+        part.steps.append("For a forecast over the next months, add hire and exit dates to the file.")
+    rows = warehouse.rows(
+        """
+        SELECT department AS label, people, expected_leavers AS value, lower, upper, mean_risk
+        FROM attrition_departments WHERE value IS NOT NULL ORDER BY value DESC, department
+        """
+    )
+    if len(named := rows[~rows["label"].isin(["(all)", "(other)"])]) > 1:
+        most, highest = named.iloc[0], named.loc[named["mean_risk"].idxmax()]
+        finding = f"Among the departments shown, {most['label']} has the most: about {most['value']:,.0f}."
+        if trusted:
+            finding += f" The mean risk is highest in {highest['label']}, at {highest['mean_risk']:.0%}."
+        part.findings.append(finding)
+        title = "Expected leavers" if now.horizon_months else "Sum of risks (no horizon)"
+        table = rows[["label", "people", "mean_risk"]].set_axis(["Department", "People", "Mean risk"], axis=1)
+        part.add(
+            Bars(title, rows[:15], COUNT, "Lines are 80% intervals." if rows["lower"].notna().any() else ""),
+            Grid("Departments", table, {"Mean risk": SHARE}, most=15),
+        )
+    return part
+
+
+def retention(warehouse: Warehouse) -> Part:
+    part = Part("How long people stay")
+    curves = warehouse.rows(
+        """
+        SELECT if(department = '(all)', 'All staff', department) AS series, since, months, retained AS value
+        FROM (FROM attrition_retention WHERE retained IS NOT NULL)
+        JOIN (
+            SELECT department, max(people) AS size FROM attrition_retention WHERE retained IS NOT NULL
+            GROUP BY 1 ORDER BY department <> '(all)', size DESC, 1 LIMIT 6
+        ) USING (department)
+        ORDER BY department <> '(all)', size DESC, department, months
+        """
+    )
+    if curves["months"].nunique() > 1:
+        since = curves["since"].iloc[0].replace("first", "the first")
+        spec = charts.lines(curves, "Still employed", SHARE, charts.whole("months", f"Months since {since}"))
+        part.add(Chart("Retention", spec, "The largest departments. People who have not left count for their time."))
+        for point in curves.query("series == 'All staff' and months == 12").itertuples():
+            part.findings.append(f"About {point.value:.0%} of people were still there 12 months after {since}.")
+    return part
+
+
+def track_record(warehouse: Warehouse, best: Any) -> Part:
+    part = Part("How earlier risks turned out")
+    if best is None:
+        part.trust.append("No score of the model can be shown: it rests on too few leavers. Do not rely on its risks.")
+    elif not best.beats_chance:
+        part.trust.append(
+            f"The model does not tell leavers from stayers better than chance (AUC {best.auc:.2f}). Do not act on "
+            "one person's risk."
+        )
+    else:
+        window = f", {counted(best.horizon_months, 'month')} ahead" if best.horizon_months else ""
+        lift = "" if best.lift is None else f" Its riskiest tenth left {best.lift:.1f} times as often as all staff."
+        part.trust += [
+            f"Tested {best.backtest}{window}, the model ({model_name(best.setting)}) ranked a leaver above a stayer "
+            f"{best.auc:.0%} of the time; chance is 50%.{lift}",
+            USE,
+        ]
+        part.steps.append(
+            "For a private list of each person's risk and its reasons, run "
+            "`talent-pipeline score attrition ROSTER --out risks.xlsx` on your roster."
+        )
+    past = warehouse.rows(
+        """
+        SELECT as_of::VARCHAR AS "From", horizon_months AS "Months", expected_leavers AS "Expected",
+            format('{:,} to {:,}', lower, upper) AS "80% interval", actual_leavers AS "Left"
+        FROM attrition_outlook WHERE actual_leavers IS NOT NULL ORDER BY as_of DESC
+        """
+    )
+    if len(past):
+        last = past.iloc[0]
+        part.trust.append(
+            f"In the latest test, from {last['From']}, it expected {last['Expected']:,.0f} leavers, and "
+            f"{warehouse.about}{last['Left']:,} left."
+        )
+    bands = warehouse.rows("SELECT predicted, actual FROM attrition_bands")
+    part.add(Grid("Expected against actual leavers", past, {"Expected": COUNT}), *calibration(bands, "Left"))
+    return part

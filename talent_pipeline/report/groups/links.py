@@ -1,0 +1,77 @@
+"""Which corridors open, and who meets next."""
+
+from talent_pipeline.report.network import link
+from talent_pipeline.report.page import LINK, SHARE, Bars, Grid, Page, Part
+from talent_pipeline.report.scores import calibration, contest, model_name
+from talent_pipeline.report.warehouse import Warehouse
+
+SCORES = ("average_precision", "average_precision_new", "auc")
+TESTS = {
+    "corridor": ("Corridors", "Pairs of regions without a recent flow, scored by whether one appeared in later years."),
+    "link": ("Contacts", "All pairs of people, scored in the last quarter of the time. AUC flatters, as few meet."),
+}
+
+
+def links_page(warehouse: Warehouse) -> Page:
+    kinds = {
+        kind: part for kind, part in (("corridor", corridors), ("link", partners)) if warehouse.has(f"{kind}_scores")
+    }
+    parts = [part(warehouse) for part in kinds.values()] + [models(warehouse, kind) for kind in kinds]
+    return Page("Links", "Which pairs are likely to connect next.", parts)
+
+
+def corridors(warehouse: Warehouse) -> Part:
+    part = Part("Corridors that may open", "Pairs of regions without a recent move from the first to the second.")
+    rows = warehouse.rows("FROM corridor_predictions_named ORDER BY rank LIMIT 15")
+    if rows.empty:
+        part.findings.append("No corridor can be named as likely to open.")
+        return part
+    first = rows.iloc[0]
+    part.findings.append(
+        f"Of the corridors that can be named, the likeliest to open in {first['year']} runs from "
+        f"{first['origin_name']} to {first['destination_name']}, with a {first['probability']:.0%} chance of a move."
+    )
+    part.steps.append("The whole list of corridors is in the warehouse: `FROM corridor_predictions_named`.")
+    table = rows[["origin_name", "destination_name", "probability"]].set_axis(["From", "To", "Chance"], axis=1)
+    for column, end in (("From", "origin"), ("To", "destination")):
+        table[LINK + column] = [link("region", region) for region in rows[end]]
+    part.add(Grid(f"Likeliest to open in {first['year']}", table, {"Chance": SHARE}))
+    return part
+
+
+def partners(warehouse: Warehouse) -> Part:
+    part = Part("Each person's likeliest new partners")
+    rows = warehouse.rows("FROM link_partner_scores WHERE hit_share IS NOT NULL ORDER BY hit_share DESC, model")
+    shares = rows.set_index("model")["hit_share"]
+    for best in rows[rows["published"]].itertuples():
+        naive = shares.get("most active") if best.model != "most active" else None
+        against = "" if naive is None else f" Naming the most active people did so for {naive:.0%}."
+        part.findings.append(
+            f"Each person has a list of five likely new partners. In the test, it named someone whom they then met "
+            f"for {best.hit_share:.0%} of those who met anyone new.{against}"
+        )
+    if not part.findings:
+        part.findings.append("The lists of likely new partners are untested: too few people met anyone new.")
+    part.steps.append(
+        "The lists name people, so they are in the private restricted.duckdb alone: `FROM link_partners` for new "
+        "partners, and `FROM link_predictions` for the pairs likeliest to be in contact next."
+    )
+    bars = rows.assign(label=rows["model"].map(model_name), value=rows["hit_share"], chosen=rows["published"])
+    part.add(Bars("Lists that held a new partner", bars, SHARE))
+    return part
+
+
+def models(warehouse: Warehouse, kind: str) -> Part:
+    name, text = TESTS[kind]
+    scores = warehouse.rows(f"FROM {kind}_scores")
+    part = contest(f"{name}: the models compared", text, scores, *SCORES)
+    precision = scores.set_index("model")["average_precision"].dropna()
+    for model in precision.index.intersection(scores["model"][scores["published"]]):
+        line = f"{name}: going down the list of the model ({model_name(model)}), an average of {precision[model]:.0%} "
+        line += "of the pairs did connect in the test."
+        if len(others := precision.drop(model)):
+            line += f" For the best other model ({model_name(others.idxmax())}) it was {others.max():.0%}."
+        part.trust.append(line)
+    part.trust = part.trust or [f"{name}: the models could not be scored, so the predictions are untested."]
+    part.add(*calibration(warehouse.rows(f"SELECT predicted, observed AS actual FROM {kind}_calibration"), "Linked"))
+    return part

@@ -1,0 +1,51 @@
+"""The parts that the attrition and evaluation pages share."""
+
+from talent_pipeline.report.page import SHARE, Bars, Grid, Part, listed
+from talent_pipeline.report.warehouse import Warehouse
+
+HELD_OUT = "Every score is from rows that the model, its tuning and its selection never saw."
+USE = "These scores can guide where to look and whom to talk to. They are no ground for a decision about a person."
+
+
+def drivers(warehouse: Warehouse, group: str, measure: str, *, trusted: bool) -> Part:
+    part = Part(f"What moves the {measure}", "These describe the model. They need not be causes.")
+    rows = warehouse.rows(
+        f"""
+        SELECT column_name, share AS value,
+            column_name || if(direction IN ('higher', 'lower'), ' (' || direction || ')', '') AS label
+        FROM {group}_drivers WHERE share > 0 ORDER BY rank LIMIT 10
+        """
+    )
+    if len(rows) and trusted:
+        part.findings.append(f"The {measure} depends most on {listed(rows['column_name'])}.")
+        part.add(Bars("Share of all effects", rows, SHARE, f"In brackets: the values that raise the {measure}."))
+    left_out = warehouse.rows(
+        f"""
+        SELECT if(role = 'leak', 'Gives the outcome away', 'Protected attribute') AS "Why",
+            string_agg(column_name, ', ' ORDER BY column_name) AS "Columns"
+        FROM {group}_columns WHERE role IN ('leak', 'protected') GROUP BY role ORDER BY role
+        """
+    )
+    part.add(Grid("Columns left out of the model", left_out))
+    return part
+
+
+def fairness(warehouse: Warehouse, group: str, selected: str) -> Part:
+    part = Part(
+        "Impact on protected groups",
+        "A group's ratio is its rate over the highest rate. Under the four-fifths rule, one below 0.8 calls for a "
+        "closer look.",
+    )
+    rows = warehouse.rows(
+        f"""
+        SELECT attribute AS "Attribute", group_name AS "Group", people AS "People", selection_rate AS "{selected}",
+            impact_ratio AS "Ratio", below_four_fifths
+        FROM {group}_impact
+        """
+    )
+    uneven = rows["Attribute"][rows.pop("below_four_fifths").fillna(False).astype(bool)].unique()
+    if rows["Ratio"].notna().any():
+        part.add(Grid("Impact ratios", rows, {selected: SHARE, "Ratio": ".2f"}, most=40))
+    if len(uneven):
+        part.trust.append(f"The predictions fall unevenly (a ratio under 0.8) by {listed(uneven, len(uneven))}.")
+    return part

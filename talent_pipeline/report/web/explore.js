@@ -1,0 +1,253 @@
+// The address is the whole state: #region=ID&years=2023&segment=seniority:senior. Every control only changes it.
+// Names reach the page as text nodes, and never as markup. explorer.sql makes the blocks of data.
+
+const $ = (selector) => document.querySelector(selector);
+const EVERYONE = -1, ROWS = 10, ARROWS = 40;
+const IN = "#1f6fb2", OUT = "#c8551b";
+
+const unpacked = new Map();
+function unpack(name) {
+  if (!unpacked.has(name)) {
+    const text = document.getElementById(name)?.textContent;
+    if (!text) return null;
+    const binary = atob(text), bytes = new Uint8Array(binary.length);
+    for (let i = 0; i < binary.length; i++) bytes[i] = binary.charCodeAt(i);
+    unpacked.set(name, new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"))).json());
+  }
+  return unpacked.get(name);
+}
+
+/** The rows of a block for which `keep(columns, i)` holds, as objects. */
+async function rows(name, keep = () => true, most = Infinity) {
+  const columns = await unpack(name), found = [];
+  const names = Object.keys(columns ?? {});
+  for (let i = 0; i < columns?.[names[0]].length && found.length < most; i++) {
+    if (keep(columns, i)) found.push(Object.fromEntries(names.map((column) => [column, columns[column][i]])));
+  }
+  return found;
+}
+
+const { kinds, specs, series, simulated, bucket } = await unpack("index");
+const folded = (text) => text.normalize("NFKD").replace(/\p{M}|['’.]/gu, "").toLowerCase().replace(/[^\p{L}\p{N}]+/gu, " ").trim();
+
+function stateOf(hash) {
+  const asked = new URLSearchParams(hash.slice(1));
+  const kind = kinds.find((kind) => asked.has(kind.name)) ?? kinds[0], wanted = asked.get(kind.name);
+  const unit = kind.id.includes(wanted) ? kind.id.indexOf(wanted) : kind.names.indexOf(wanted);
+  const span = kind.spans.find((span) => span.key === asked.get("years")) ?? kind.spans.find((span) => span.key === kind.start);
+  const segment = Math.max(0, kind.segments.findIndex((segment) => segment.key === asked.get("segment")));
+  const unknown = (wanted && unit === EVERYONE) || (asked.has("years") && asked.get("years") !== span.key);
+  return { kind, unit, span, segment, unknown };
+}
+
+let state, sheet;
+function address(change) {
+  const { kind, unit, span, segment } = { ...state, ...change };
+  const asked = new URLSearchParams({ [kind.name]: kind.id[unit] ?? "" });
+  if (kind.spans.some((known) => known.key === span.key)) asked.set("years", span.key);
+  if (segment && kind === state.kind) asked.set("segment", kind.segments[segment].key);
+  return `#${asked}`;
+}
+
+// Writing figures
+
+function element(tag, properties, ...children) {
+  const made = Object.assign(document.createElement(tag), properties);
+  made.append(...children);
+  return made;
+}
+const spelled = (value, options) => (value == null ? "–" : value.toLocaleString("en-US", options).replace("-", "−"));
+const count = (value, signDisplay = "negative") => spelled(value, { maximumFractionDigits: state.kind.decimals, signDisplay });
+const signed = (value) => count(value, "exceptZero");
+const share = (value, signDisplay) => spelled(value, { style: "percent", signDisplay });
+const gain = (value) => share(value, "exceptZero");
+const link = (unit) => element("a", { href: address({ unit }) }, state.kind.names[unit]);
+const largest = (list, by) => list.filter((row) => by(row) > 0).sort((a, b) => by(b) - by(a));
+
+/** The first `names` columns hold text. */
+function table(title, headings, body, note = "", names = 1) {
+  if (!body.length) return "";
+  const line = (tag, cells) => element("tr", {}, ...cells.map((cell, i) => element(tag, { className: i < names ? "" : "number" }, cell)));
+  return element("figure", {},
+    element("h3", {}, title + (simulated ? " (simulated)" : "")),
+    element("table", { ariaLabel: title }, line("th", headings), ...body.map((cells) => line("td", cells))),
+    element("figcaption", { className: "note" }, note));
+}
+
+function figures(own) {
+  const shown = [
+    ["Moved in", own.inflow, count], ["Moved out", own.outflow, count], ["Net", own.net_flow, signed],
+    [`Net gain${own.lower == null ? "" : ` (${gain(own.lower)} to ${gain(own.upper)})`}`, own.net_gain, gain], ["Rank by net gain", own.rank, spelled],
+    ["Returners among arrivals", own.return_share, share], ["Headcount", own.headcount, count], ["All hires", own.hires, count],
+    ["All departures", own.departures, count], ["Attrition", own.attrition_rate, share], ["Moves", own.moves, count],
+  ];
+  return shown.filter(([, value]) => value != null).map(([name, value, form]) =>
+    element("div", {}, element("b", {}, form(value)), element("small", {}, name)));
+}
+
+// The two views
+
+function everyone(totals, cells) {
+  const { kind } = state, title = kind.name[0].toUpperCase() + kind.name.slice(1);
+  const ranking = (name, sign) => table(name, [title, "In", "Out", "Net"],
+    largest(totals, (row) => sign * row.net_flow).slice(0, ROWS).map((row) => [link(row.unit), count(row.inflow), count(row.outflow), signed(row.net_flow)]));
+  sheet = [[kind.name, "inflow", "outflow", "net_flow"], ...totals.map((row) => [kind.names[row.unit], row.inflow, row.outflow, row.net_flow])];
+  return [
+    ranking("Largest net gains", 1), ranking("Largest net losses", -1),
+    table("Largest flows", ["From", "To", "Moves"], cells.slice(0, ROWS).map((cell) => [link(cell.origin), link(cell.destination), count(cell.flow)]), "", 2),
+  ];
+}
+
+function one(own, cells, peers, segments) {
+  const { kind, unit } = state, partners = new Map(), pooled = {};
+  for (const { origin, destination, flow } of cells) {
+    const [partner, side] = destination === unit ? [origin, "inflow"] : [destination, "outflow"];
+    partners.set(partner, { ...partners.get(partner), partner, [side]: flow });
+  }
+  const side = (title, heading, measure) => {
+    const named = largest([...partners.values()], (row) => row[measure]), sum = (list) => list.reduce((total, row) => total + row[measure], 0);
+    const line = (name, flow) => [name, count(flow), share(own ? flow / own[measure] : null)];
+    pooled[measure] = own && Number((own[measure] - sum(named)).toFixed(kind.decimals + 4));
+    return table(title, [heading, "Moves", "Share"], [
+      ...named.slice(0, ROWS).map((row) => line(link(row.partner), row[measure])),
+      ...(named.length > ROWS ? [line(`${spelled(named.length - ROWS)} more, in the download`, sum(named.slice(ROWS)))] : []),
+      ...(pooled[measure] > 0 ? [line("Smaller flows, pooled", pooled[measure])] : []),
+    ]);
+  };
+  const sides = [side("Sources", "From", "inflow"), side("Destinations", "To", "outflow")];
+  sheet = [
+    [kind.name, "partner", "inflow", "outflow"],
+    ...[...partners.values()].map((row) => [kind.names[unit], kind.names[row.partner], row.inflow, row.outflow]),
+    [kind.names[unit], "(smaller flows, pooled)", pooled.inflow, pooled.outflow],
+  ];
+  return [
+    ...sides,
+    table("Peers", ["Peer", "Similarity"], peers.map((row) => [link(row.peer), row.similarity.toFixed(2)]),
+      `They gain from and lose to the same ${kind.name}s, in ${state.span.peers}, over all segments. 1 is an identical pattern.`),
+    table("Largest segments", ["Segment", "In", "Out", "Net"], largest(segments, (row) => row.inflow + row.outflow).slice(0, ROWS).map((row) =>
+      [element("a", { href: address({ segment: row.segment }) }, kind.segments[row.segment].label), count(row.inflow), count(row.outflow), signed(row.net_flow)])),
+  ];
+}
+
+function ahead(trend) {
+  const coming = trend.filter((row) => ["estimate", "forecast"].includes(row.basis));
+  const names = [...new Set(coming.map((row) => row.series))], years = new Map(coming.map((row) => [row.year, row.basis]));
+  const figure = (row, form = row?.series === "Net" ? signed : count) =>
+    element("span", {}, form(row?.value), element("small", {}, row?.lower == null ? "" : `${form(row.lower)} to ${form(row.upper)}`));
+  return table("Estimates and forecasts", ["Year", ...names], [...years].map(([year, basis]) =>
+    [element("span", {}, year, element("small", {}, basis)), ...names.map((name) => figure(coming.find((row) => row.year === year && row.series === name)))]));
+}
+
+// The charts
+
+const charts = {};
+async function draw(name, data, signals = {}) {
+  const width = $(`#${name}`).clientWidth, height = name === "map" ? Math.max(280, width * 0.46) : specs[name].height;
+  if (charts[name]) {
+    for (const [table, values] of Object.entries(data)) charts[name].data(table, values);
+    for (const [signal, value] of Object.entries(signals)) charts[name].signal(signal, value);
+    return charts[name].width(width).height(height).resize().runAsync();
+  }
+  const spec = { ...specs[name], width, height, data: specs[name].data.map((table) => ({ ...table, values: data[table.name] ?? table.values })) };
+  const options = { mode: "vega", renderer: "canvas", actions: false, tooltip: false, defaultStyle: false, logLevel: 1 }; // errors only: an empty layer warns
+  charts[name] = (await vegaEmbed(`#${name}`, spec, options)).view.addEventListener("click", (event, item) => {
+    if (name === "map" && item?.datum?.unit != null && !charts.map.signal("dragged")) location.hash = address({ unit: item.datum.unit });
+  });
+}
+
+let framedFor;
+function drawMap(totals, cells) {
+  const { kind, unit } = state, placed = (unit) => kind.latitude[unit] != null;
+  const at = (unit, end = "") => ({ ["latitude" + end]: kind.latitude[unit], ["longitude" + end]: kind.longitude[unit] });
+  const flows = cells.filter((cell) => placed(cell.origin) && placed(cell.destination)).slice(0, ARROWS);
+  const ends = [...new Set([unit, ...flows.flatMap((cell) => [cell.origin, cell.destination])])];
+  const places = totals.filter((row) => placed(row.unit)).map((row, i) => ({
+    ...row, ...at(row.unit), size: row.inflow + row.outflow, chosen: row.unit === unit, label: kind.names[row.unit].split(",")[0],
+    order: unit !== EVERYONE && ends.includes(row.unit) ? ends.indexOf(row.unit) - ends.length : i,
+    framed: ends.includes(row.unit) || (i < 30 && (unit === EVERYONE || !flows.length)),
+    tip: `${kind.names[row.unit]}: ${count(row.inflow)} in, ${count(row.outflow)} out`,
+  }));
+  if (($("#atlas").hidden = !places.length)) return;
+  const colour = (cell) => (cell.destination === unit ? IN : cell.origin === unit ? OUT : null);
+  const arrows = flows.map((cell) => ({ ...at(cell.origin), ...at(cell.destination, 2), flow: cell.flow, colour: colour(cell) }));
+  const signals = framedFor === unit ? {} : { pose: { k: 1, x: 0, y: 0 } };
+  framedFor = unit;
+  return draw("map", { places, flows: arrows }, signals);
+}
+
+function drawTrend(trend) {
+  const lines = trend.filter((row) => row.series !== "Net").map((row) => ({ ...row, unsure: row.basis !== "counted" }));
+  if (!($("#history").hidden = !lines.length)) return draw("trend", { trend: lines });
+}
+
+// The page
+
+async function show() {
+  const hash = location.hash, next = stateOf(hash), { kind, unit, span, segment } = next;
+  const [totals, cells, peers, trend] = await Promise.all([
+    rows(`${kind.name}-totals-${span.key}`, (c, i) => c.segment[i] === segment || c.unit[i] === unit),
+    rows(`${kind.name}-cells-${span.key}`, (c, i) => ((unit === EVERYONE || c.destination[i] === unit) && c.segment[i] === segment) || (c.origin[i] === unit && c.segment[i] === -segment), unit === EVERYONE ? 5 * ARROWS : Infinity),
+    unit === EVERYONE ? [] : rows(`${kind.name}-peers-${span.peers}`, (c, i) => c.unit[i] === unit),
+    rows(`${kind.name}-trend-${Math.floor(unit / bucket)}`, (c, i) => c.unit[i] === unit && c.segment[i] === segment),
+  ]);
+  state = next;
+  cells.sort((a, b) => b.flow - a.flow);
+  trend.sort((a, b) => a.year - b.year || Object.keys(series).indexOf(a.measure) - Object.keys(series).indexOf(b.measure));
+  for (const row of trend) row.series = series[row.measure];
+  const here = totals.filter((row) => row.segment === segment), own = here.find((row) => row.unit === unit);
+  const name = kind.names[unit] ?? `All ${kind.name}s`, subject = span.label + (segment ? `, ${kind.segments[segment].label}` : "");
+  document.title = `${simulated ? "Simulated: " : ""}${name}, ${subject}`;
+  $("h1").textContent = name;
+  $("#about").replaceChildren(
+    state.unknown ? "What the link names is not in this edition. " : "",
+    `Moves between ${kind.name}s in ${subject}. `,
+    span.provisional ? `${span.provisional} is unfinished, and counts with the moves reported so far. ` : "",
+    segment ? "Arrivals count in the job joined and departures in the job left; a flow leaves out its parts that are too small to show. " : "",
+    (unit === EVERYONE ? cells.length : own) ? "" : `Too few to show ${unit === EVERYONE ? "any single flow" : "here"}: try a longer period. `,
+    ...kinds.filter((other) => other !== kind || unit !== EVERYONE).flatMap((other) =>
+      [element("a", { href: address({ kind: other, unit: EVERYONE }) }, `See all ${other.name}s.`), " "]));
+  $("#years").replaceChildren(...kind.spans.map((known) => new Option(known.label + (known.provisional ? " (so far)" : ""), known.key, false, known === span)));
+  $("#segment").replaceChildren(...kind.segments.map((known, i) => new Option(known.label, i, false, i === segment)));
+  $("#segment").parentNode.hidden = kind.segments.length < 2;
+  $("#figures").replaceChildren(...figures(own ?? { moves: unit === EVERYONE && !segment ? span.moves : null }));
+  $("#tables").replaceChildren(...(unit === EVERYONE ? everyone(here, cells) : one(own, cells, peers, totals.filter((row) => row.unit === unit && row.segment))));
+  $("#ahead").replaceChildren(ahead(trend));
+  await drawMap(here, cells);
+  await drawTrend(trend);
+  document.body.dataset.shows = hash;
+}
+
+let drawing = Promise.resolve();
+const redraw = () => (drawing = drawing.then(show).catch(reportError));
+
+function search() {
+  const typed = $("#search").value.trim(), wanted = folded(typed);
+  const found = !typed ? [] : kinds.flatMap((kind) => (kind.folded ??= kind.names.map(folded)).map((name, unit) => {
+    const fits = [kind.names[unit] === typed || kind.id[unit] === typed, wanted && `${name} `.startsWith(`${wanted} `), wanted && ` ${name}`.includes(` ${wanted}`), wanted && name.includes(wanted)];
+    return { kind, unit, fit: fits.findIndex(Boolean) };
+  })).filter((match) => match.fit >= 0).sort((a, b) => a.fit - b.fit).slice(0, 8);
+  $("#matches").replaceChildren(...found.map(({ kind, unit }) =>
+    element("a", { href: address({ kind, unit }) }, kind.names[unit], kinds.length > 1 ? element("small", {}, kind.name) : "")));
+  if (typed && !found.length) $("#matches").append(element("span", {}, "Not found. It may have too few people to show, or be part of a larger region."));
+}
+
+function download() {
+  // A spreadsheet would run text that starts like a formula.
+  const field = (value) => (typeof value === "string" ? `"${value.replace(/^(?=\s*[=+\-@])/, "'").replaceAll('"', '""')}"` : (value ?? ""));
+  const { kind, unit, span, segment } = state, about = { years: span.key, segment: kind.segments[segment].label, unfinished_years: span.provisional, simulated };
+  const lines = sheet.map((row, i) => [...row, ...(i ? Object.values(about) : Object.keys(about))].map(field).join(",") + "\r\n");
+  const href = URL.createObjectURL(new Blob(["\ufeff", ...lines], { type: "text/csv" }));
+  element("a", { href, download: `${folded(kind.names[unit] ?? `${kind.name}s`)} ${span.key}.csv`.trim().replaceAll(" ", "-") }).click();
+}
+
+$("#search").oninput = search;
+$("#matches").onclick = () => setTimeout(() => search(($("#search").value = "")));
+$("form").onsubmit = (event) => (event.preventDefault(), $("#matches a")?.click());
+$("#years").onchange = (event) => (location.hash = address({ span: state.kind.spans[event.target.selectedIndex] }));
+$("#segment").onchange = (event) => (location.hash = address({ segment: event.target.selectedIndex }));
+$("#closer").onclick = () => charts.map.signal("step", 1.6, { force: true }).runAsync();
+$("#farther").onclick = () => charts.map.signal("step", 1 / 1.6, { force: true }).runAsync();
+$("#download").onclick = download;
+addEventListener("hashchange", () => (stateOf(location.hash).unit !== state?.unit && scrollTo(0, 0), redraw()));
+addEventListener("resize", redraw);
+redraw();

@@ -1,0 +1,123 @@
+"""The explorer, used in Chromium as a reader would."""
+
+import pandas as pd
+import pytest
+
+from talent_pipeline.report.explorer import explorer
+from talent_pipeline.report.network import networks
+from talent_pipeline_tests.browser import MISDRAWN, browser, needs_chromium, settled
+from talent_pipeline_tests.lakes import query
+
+pytestmark = needs_chromium
+
+
+@pytest.fixture(scope="module")
+def opened():
+    with browser() as found:
+        yield found
+
+
+@pytest.fixture
+def tab(opened):
+    tab, problems = opened
+    yield tab
+    assert problems == [] and not tab.evaluate(MISDRAWN)
+
+
+def table(tab, title):
+    settled(tab)
+    return [row.split("\t") for row in tab.locator(f"table[aria-label='{title}'] tr").all_inner_texts()[1:]]
+
+
+def figures(tab):
+    settled(tab)
+    return {name: value for value, name in (t.splitlines() for t in tab.locator("#figures > div").all_inner_texts())}
+
+
+def find(tab, text):
+    settled(tab)
+    tab.fill("#search", text)
+    tab.keyboard.press("Enter")
+    settled(tab)
+
+
+def test_find_a_city_change_the_year_follow_a_partner_and_reload(tab, reported):
+    flows = query(reported.warehouse, "FROM flows WHERE year = 2012 AND destination NOT IN (origin, 'other')")
+    totals = query(reported.warehouse, "FROM region_years WHERE year = 2012").set_index("region_id")
+
+    def check(city):
+        sources = flows[flows["destination"] == city].set_index("origin")["flow"].to_dict()
+        if pooled := totals["inflow"][city] - sum(sources.values()):
+            sources["Smaller flows, pooled"] = pooled
+        assert {name: int(moves) for name, moves, _ in table(tab, "Sources")} == sources
+        shown = figures(tab)
+        assert [int(shown["Moved in"]), int(shown["Moved out"])] == totals.loc[city, ["inflow", "outflow"]].tolist()
+        assert tab.inner_text("h1") == city
+
+    tab.goto((reported.reports / "explore.html").as_uri())
+    find(tab, "sao pau")
+    tab.select_option("#years", "2012")
+    check("São Paulo")
+    partner = table(tab, "Destinations")[0][0]
+    tab.locator("table[aria-label=Destinations] a").first.click()
+    check(partner)
+    tab.reload()
+    check(partner)
+    assert tab.input_value("#years") == "2012"
+    tab.go_back()
+    check("São Paulo")
+
+
+def test_a_hostile_name_stays_text_from_the_overview_to_the_download(tab, reported, names):
+    tab.goto((reported.reports / "index.html").as_uri())
+    assert not tab.evaluate(MISDRAWN)
+    tab.get_by_role("link", name=names["R0"]).first.click()
+    settled(tab)
+    tab.select_option("#years", "2010-2014")
+    settled(tab)
+    assert tab.inner_text("h1") == names["R0"] and not tab.locator("img").count()
+    with tab.expect_download() as download:
+        tab.click("#download")
+    rows = pd.read_csv(download.value.path()).set_index("partner")
+    period = query(reported.warehouse, "FROM region_periods WHERE first_year = 2010 AND last_year = 2014")
+    own = period.set_index("region_id").loc[names["R0"]]
+    assert [rows["inflow"].sum(), rows["outflow"].sum()] == [own["inflow"], own["outflow"]]
+    assert "'=1+1" in rows.index and set(rows["years"]) == {"2010-2014"}
+
+
+def test_the_map_zooms_and_a_click_chooses_the_region_under_it(tab, reported):
+    tab.goto((reported.reports / "explore.html").as_uri() + "#region=Gone")
+    settled(tab)
+    assert "not in this edition" in tab.inner_text("#about")
+    canvas = tab.locator("#map canvas")
+    before = canvas.evaluate("canvas => canvas.toDataURL()")
+    tab.click("#closer")
+    assert canvas.evaluate("canvas => canvas.toDataURL()") != before
+    tab.click("#farther")
+    box = canvas.bounding_box()
+    # The cities lie on a diagonal, one degree apart, and the frame is centred on them: here is the fourth of six.
+    canvas.click(position={"x": box["width"] / 2 + 17, "y": box["height"] / 2 - 18})
+    settled(tab)
+    assert tab.inner_text("h1") == "São Paulo"
+
+
+def test_segments_count_by_the_job_joined_and_the_job_left_and_warnings_show(tab, edited, tmp_path):
+    with edited(
+        """
+        UPDATE pipeline_status SET status = 'out of date', simulated = true WHERE asset_group = 'forecast';
+        INSERT INTO region_segments (year, region_id, segment, value, inflow, outflow, net_flow)
+        VALUES (2015, 'R6', 'seniority', 'senior', 12, 6, 6), (2015, 'R6', 'seniority', 'junior', 0, 9, -9);
+        INSERT INTO segment_flows (year, segment, from_value, value, origin, destination, flow)
+        VALUES (2015, 'seniority', 'junior', 'senior', '=1+1', 'R6', 7),
+            (2015, 'seniority', 'junior', 'senior', 'R6', '=1+1', 9),
+            (2015, 'seniority', 'senior', 'junior', 'R6', 'São Paulo', 6);
+        """
+    ) as warehouse:
+        (page := tmp_path / "explore.html").write_text(explorer(networks(warehouse), {}), encoding="utf-8")
+    tab.goto(page.as_uri())
+    find(tab, "r6")
+    tab.select_option("#segment", label="seniority: senior")
+    assert table(tab, "Sources") == [["=1+1", "7", "58%"], ["Smaller flows, pooled", "5", "42%"]]
+    assert table(tab, "Destinations") == [["São Paulo", "6", "100%"]]
+    simulated, behind = tab.locator("p.alert").all_inner_texts()
+    assert simulated.startswith("Simulated data.") and behind.startswith("The forecast results are out of date.")
