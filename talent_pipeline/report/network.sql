@@ -65,7 +65,7 @@ modelled AS (
 candidates AS (
     SELECT
         kind, year, id, measure, value, lower, upper,
-        if(kind = 'region' AND status = 'provisional', 'estimate', 'forecast') AS basis, 1 AS turn
+        if(status = 'provisional', 'estimate', 'forecast') AS basis, 1 AS turn
     FROM modelled LEFT JOIN year_totals USING (kind, year) WHERE value IS NOT NULL AND id IS DISTINCT FROM 'other'
     UNION ALL SELECT kind, year, NULL, 'moves', estimated_moves, estimated_lower, estimated_upper, 'estimate', 2
     FROM year_totals WHERE status = 'provisional' AND estimated_moves IS NOT NULL

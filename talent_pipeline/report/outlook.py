@@ -11,7 +11,7 @@ BASELINES = ["naive", "three_year_mean", "zero"]
 PUBLISHED = "winner"
 ERRORS = {  # by kind: the table, and each error's column and subject. The first is the one that the pages quote.
     "region": ("forecast_scores", {"net_flow_mae": "regions' net flows", "rmse": "corridors"}),
-    "employer": ("employer_forecast_scores", {"mae_nonzero": "hires and departures"}),
+    "employer": ("employer_forecast_scores", {"mae_ratio": "hires and departures"}),
 }
 MEASURED = {"mae": "mean absolute error", "rmse": "root mean squared error"}
 
