@@ -57,7 +57,8 @@ def carry(panel: Panel, forecast: np.ndarray, surprise: np.ndarray) -> np.ndarra
 
     def moved(values: np.ndarray, change: np.ndarray) -> np.ndarray:
         size = np.maximum(values, values + change) + 1e-100
-        lasting = np.interp(1 - panel.unit * size / usual_error(size, panel.unit) ** 2, (0, 1), LASTING)
+        variance = np.maximum(usual_error(size, panel.unit) ** 2, change**2 / DEGREES)
+        lasting = np.interp(1 - panel.unit * size / variance, (0, 1), LASTING)
         return np.maximum(values + lasting * change, values / 5)
 
     new = forecast.copy()
