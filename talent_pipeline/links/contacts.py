@@ -11,6 +11,7 @@ from talent_pipeline.errors import InputError
 from talent_pipeline.reading.events import with_seconds
 from talent_pipeline.reading.frames import Rows, read_frame
 from talent_pipeline.reading.names import names
+from talent_pipeline.reading.rejects import summary
 from talent_pipeline.reading.settings import InputSettings
 from talent_pipeline.reading.values import clean_ids
 
@@ -59,7 +60,7 @@ def contacts_in(rows: Rows, directed: bool) -> Contacts:
     between = frame.assign(time=rows.frame["seconds"].loc[frame["row"]].array)[frame["source"] != frame["target"]]
     distinct = between.drop_duplicates(list(REQUIRED), ignore_index=True)
     if distinct.empty:
-        raise InputError("raw/contacts holds no contact between two different nodes.")
+        raise InputError(f"raw/contacts holds no contact between two different nodes. {summary(rows.left_out)}".strip())
     used, with_others = distinct["row"].nunique(), between["row"].nunique()
     accounting = {
         "used": used,

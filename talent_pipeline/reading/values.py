@@ -17,7 +17,7 @@ NO_PLACE = NO_VALUE - {"NA"}  # Namibia
 _NO_VALUE_START = "({0} < '0' OR {0} BETWEEN ':' AND '@' OR {0} > '{{' OR (ascii({0}) | 32) IN (110, 101, 117, 124))"
 
 LOST_DIGITS = "the id has lost digits, as in 1.23457E+11: export it again with the ids as text"
-_AS_FLOAT = r"[0-9]+[.]00?|[1-9]([.][0-9][0-9]?)?e[+]0[5-9]"  # pandas writes 7.0, and R writes 1e+05
+_AS_FLOAT = r"[0-9]+[.]0|[1-9]([.][0-9][0-9]?)?e[+]0[5-9]"  # pandas writes 7.0, and R writes 1e+05
 _ROUNDED = r"[1-9]([.,][0-9]+)?[eE][+][0-9][0-9]"
 
 
@@ -54,7 +54,7 @@ def value_sql(cell: str, text: str, countries: bool = False) -> str:
 
 def id_sql(cell: str, text: str) -> str:
     """`clean_ids` in SQL. The plain tests spare most cells the regular expression."""
-    floats = f"(ends_with({cell}, '.0') OR ends_with({cell}, '.00') OR {_has_exponent(cell)})"
+    floats = f"(ends_with({cell}, '.0') OR {_has_exponent(cell)})"
     whole = f"if(contains({cell}, 'e'), CAST(CAST({cell} AS DOUBLE) AS BIGINT)::VARCHAR, split_part({cell}, '.', 1))"
     return (
         f"CASE WHEN {floats} AND regexp_full_match({cell}, '{_AS_FLOAT}') THEN {whole} ELSE {value_sql(cell, text)} END"

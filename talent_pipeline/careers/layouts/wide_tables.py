@@ -32,7 +32,9 @@ def long_form(rows: Rows, shape: Shape) -> Rows:
             if "year" not in table and (year := _year_in_name(source, table, rows.settings)):
                 table, found = table.assign(year=year), found | {"year": f"{year}, from the file's name"}
             if missing := [name for name in shape.columns if name not in table]:
-                error = shape.missing(source.name, source.columns, missing)
+                wide = "the header" in found.values()  # its years would pass for somebody's record
+                shown = [name for name in source.columns if not (wide and name[:1].isdigit())]
+                error = shape.missing(source.name, shown, missing)
                 hint = f"\nIf the file is one year, put it in a folder such as raw/{shape.folder}/year=2019/."
                 raise InputError(f"{error}{hint * (missing == ['year'])}")
         tables.append(table)
@@ -89,7 +91,7 @@ def _melted(table: pd.DataFrame, columns: list[str], name: str) -> pd.DataFrame:
 
 def _year_in_name(source: Source, table: pd.DataFrame, settings: InputSettings) -> str | None:
     """The one year that the file's, folder's or sheet's name has, unless a column may hold years."""
-    years = set(re.findall(r"(?<!\d)(?:19|20)\d\d(?!\d)", re.sub(r"dump=[^/]*", "", source.name)))
+    years = set(re.findall(r"(?<!\d)(?:19[5-9]|20\d)\d(?!\d)", re.sub(r"dump=[^/]*", "", source.name)))
     others = table.head(100).drop(columns=[*ENDS, "flow"], errors="ignore")
     dated = (read_periods(others[name], settings)["year"].notna().mean() > 0.9 for name in others)
     if len(years) != 1 or lookalikes("year", others.columns) or any(dated):
