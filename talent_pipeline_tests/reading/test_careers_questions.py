@@ -117,6 +117,11 @@ def test_both_dates_in_one_cell(jobs, text, start, end):
     assert jobs(f"id,city,dates\n1,Oslo,{text}\n")[0].loc[0, ["start_date", "end_date"]].tolist() == [start, end]
 
 
+def test_a_layout_is_known_inside_a_wrapper(jobs):
+    job = {"locationName": "Oslo", "region": "urn:li:fs_region:(no,0)", "timePeriod": {"startDate": {"year": 2019}}}
+    assert jobs(lines({"positionView": {"elements": [job]}}))[0]["location"].tolist() == ["Oslo"]
+
+
 def test_records_that_are_not_people_are_accounted_for(jobs):
     records, loaded = jobs(
         lines(

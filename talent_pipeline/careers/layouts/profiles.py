@@ -123,16 +123,16 @@ class Profiles:
         if layout is PROFILES:
             layout = self._layout(tuple(jobs[0]), PROFILES)
         who = {"person_id": person.pop("person_id")} if "person_id" in person else {}
-        pick, rows = self._of_job(layout), []
+        rows = []
         for job in jobs:  # what is left of `person` is segments, such as the industry, which a job may override
-            rows += [{"person_id": None, **person, **role, **who} for role in self._roles(job, pick)]
+            rows += [{"person_id": None, **person, **role, **who} for role in self._roles(job, layout)]
         if not who and 1 < len({str(job.get("id")) for job in jobs}) < len(jobs) == len(rows):
             rows = [row | {"person_id": job.get("id")} for row, job in zip(rows, jobs, strict=True)]  # many people's
         return layout.name, rows
 
-    def _roles(self, job: Record, pick: Picker) -> list[Record]:
+    def _roles(self, job: Record, layout: Layout) -> list[Record]:
         """The job or, if it holds dated records such as the roles at one company, those, with what the job adds."""
-        own = pick(job)
+        own = self._of_job(layout if layout.jobs else self._layout(tuple(job), layout))(job)
         if (sampled := self._sampled) < _SAMPLED_JOBS:
             self._sampled = sampled + 1
             for name, value in job.items():
@@ -143,7 +143,7 @@ class Profiles:
             if name not in _ROLE_LISTS and (dated or not (isinstance(value, list) or len(job) == 1)):
                 continue
             inner = [item for item in _listed(value) if isinstance(item, dict)]
-            roles = [role for item in inner for role in self._roles(item, pick)]
+            roles = [role for item in inner for role in self._roles(item, layout)]
             if any(column in role for role in roles for column in (*STARTS, "dates")):
                 shared = {column: value for column, value in own.items() if column not in (*STARTS, *ENDS, "dates")}
                 placeless = {column: value for column, value in shared.items() if column not in PLACES}
