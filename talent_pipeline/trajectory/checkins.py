@@ -14,7 +14,7 @@ from talent_pipeline.reading.frames import Rows, read_frame
 from talent_pipeline.reading.names import names
 from talent_pipeline.reading.settings import InputSettings
 from talent_pipeline.reading.values import is_missing
-from talent_pipeline.trajectory.coordinates import HEMISPHERES, degrees
+from talent_pipeline.trajectory.coordinates import HEMISPHERES, degrees, refuse_points_at_sea
 from talent_pipeline.trajectory.tracks import Tracks
 
 log = logging.getLogger(__name__)
@@ -83,6 +83,7 @@ def read_points(paths: list[Path], settings: InputSettings) -> tuple[pd.DataFram
     rows = rows.reject((latitude == 0) & (longitude == 0), "the position is 0,0, which means unknown", malformed=False)
     if rows.frame.empty:
         raise InputError(f"{_names(paths)}: no row has a user, a time and a position other than 0,0.")
+    refuse_points_at_sea(latitude[rows.frame.index], longitude[rows.frame.index], rows, folder_of(paths))
     points = pd.DataFrame(
         {
             "user_id": text["user_id"],

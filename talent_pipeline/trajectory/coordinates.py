@@ -4,6 +4,8 @@ import re
 
 import pandas as pd
 
+from talent_pipeline.errors import ask
+from talent_pipeline.places.nearest import nearest_towns
 from talent_pipeline.reading.frames import Rows
 
 SIDES = {"latitude": "NS", "longitude": "EW"}
@@ -25,3 +27,20 @@ def degrees(rows: Rows, column: str) -> pd.Series:
     if (side := list(HEMISPHERES)[column == "longitude"]) in rows.frame:
         values = values.mask(rows.frame[side].str[0].str.upper() == sides[1], -values.abs())
     return values
+
+
+def refuse_points_at_sea(latitude: pd.Series, longitude: pd.Series, rows: Rows, folder: str) -> None:
+    """Swapped columns put Paris in the Indian Ocean. Naming the latitude in the settings says that it is meant."""
+    step = len(latitude) // 200 + 1
+    north, east = latitude.to_numpy()[::step], longitude.to_numpy()[::step]
+    if len(north) < 20 or abs(east).max() > 90 or "latitude" in rows.settings.columns.get(folder, {}):
+        return
+    if pd.notna(nearest_towns(north, east)).mean() < 0.1 and pd.notna(nearest_towns(east, north)).mean() > 0.9:
+        source, found = rows.readings[0]
+        raise ask(
+            f"{source.name}: the points are far from any town, and would be in towns if latitude and longitude were "
+            "swapped. Swap the columns, or say which is which.",
+            f"input.columns.{folder}",
+            f'latitude = "{found["longitude"]}"  # or the other way round, to take the points as they are',
+            f'longitude = "{found["latitude"]}"',
+        )

@@ -18,7 +18,7 @@ def contacts(save):
 
 @pytest.fixture
 def points(save):
-    return lambda text: read_points([save(text, "checkins/a")], InputSettings())[0]
+    return lambda text, **settings: read_points([save(text, "checkins/a")], InputSettings(**settings))[0]
 
 
 @pytest.mark.parametrize(
@@ -47,6 +47,14 @@ def test_a_date_beside_a_counter_is_asked_about(contacts):
 )
 def test_coordinates(points, text):
     assert points(f"user,time,{text}\n")[["latitude", "longitude"]].to_numpy().tolist() == [[-12.5, -77.25]]
+
+
+def test_points_at_sea_that_would_be_in_town_are_asked_about(points):
+    text = "user,time,lat,lon\n" + "".join(f"a,{n},2.3{n},48.8{n}\n" for n in range(30))
+    with pytest.raises(InputError, match='latitude = "lon"'):
+        points(text)
+    for north, east, first in (("lon", "lat", 48.8), ("lat", "lon", 2.3)):
+        assert points(text, columns={"checkins": {"latitude": north, "longitude": east}})["latitude"][0] == first
 
 
 def test_points_without_a_header_must_be_in_snaps_order(points):

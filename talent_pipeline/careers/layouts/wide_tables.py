@@ -35,7 +35,7 @@ def long_form(rows: Rows, shape: Shape) -> Rows:
                 wide = "the header" in found.values()  # its years would pass for somebody's record
                 shown = [name for name in source.columns if not (wide and name[:1].isdigit())]
                 error = shape.missing(source.name, shown, missing)
-                hint = f"\nIf the file is one year, put it in a folder such as raw/{shape.folder}/year=2019/."
+                hint = f"\nOr, if the file is one year, put it in a folder such as raw/{shape.folder}/year=2019/."
                 raise InputError(f"{error}{hint * (missing == ['year'])}")
         tables.append(table)
         readings.append((source, found))
