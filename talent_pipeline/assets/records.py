@@ -30,7 +30,7 @@ def materializations(context: dg.AssetExecutionContext, lake: Lake, stamp: Stamp
             for key in asked:
                 context.add_asset_metadata({"dagster/partition_row_count": rows.pop(key, 0)}, spec.key, key)
             unasked = {key: {"dagster/partition_row_count": count} for key, count in rows.items()}
-        elif name in TABLES:
+        elif name in TABLES and TABLES[name].access == "shared":  # another table's rows may be people, or moves
             metadata["dagster/row_count"] = sum(pq.read_metadata(file).num_rows for file in files)
         if version != before.outputs.get(name):
             tags = {"dagster/data_version": version, "dagster/code_version": str(spec.code_version)}

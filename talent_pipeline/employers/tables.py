@@ -1,7 +1,7 @@
 """The tables of the `employers` group."""
 
 from talent_pipeline.flows.tables import COUNTS, PERIOD, YEAR, YEARS
-from talent_pipeline.forecast.tables import DISTRIBUTION, MODEL, PUBLISHED, STATUS
+from talent_pipeline.forecast.tables import DISTRIBUTION, MODEL, PUBLISHED, STATUS, totals_rule
 from talent_pipeline.lake.table import PUBLISHED_COUNTS, RECOMPUTED, Column, Rule, Table
 from talent_pipeline.patterns.tables import BALANCE, PERIOD_BALANCE
 
@@ -133,6 +133,13 @@ EMPLOYER_FORECASTS = Table(
     "The largest employers' hires and departures in the provisional years and the next one.",
     (YEAR, EMPLOYER_ID, Column("measure", "VARCHAR", "`hires`, `departures` or `net_flow`."), *DISTRIBUTION),
     key=("year", "employer_id", "measure"),
+    sharing=totals_rule(
+        "employer_id",
+        """
+        SELECT year, employer_id, measure, shown, shown AS seen, false AS whole
+        FROM (UNPIVOT warehouse.employer_years ON hires, departures INTO NAME measure VALUE shown)
+        """,
+    ),
 )
 
 EMPLOYER_FORECAST_SCORES = Table(
@@ -148,6 +155,7 @@ EMPLOYER_FORECAST_SCORES = Table(
         STATUS,
     ),
     key=("model", "year"),
+    sharing=Rule(cases="greatest((SELECT count(*) FROM warehouse.employer_forecasts), 20 * $min_cell)"),
 )
 
 EMPLOYER_MERGES = Table(

@@ -19,22 +19,26 @@ PERIODS = f"""
     UNION
     SELECT year, min(year) OVER (), max(year) OVER () FROM years;
 
+    -- Few people take one corridor twice. Finding them by a hash costs far less than counting everyone apart.
+    CREATE TABLE repeats AS
+    WITH again AS (SELECT hash(person, origin, destination) AS mark FROM moves GROUP BY mark HAVING count(*) > 1)
+    SELECT first_year, last_year, origin, destination,
+        count(DISTINCT (person, year)) - count(DISTINCT person) AS repeats
+    FROM moves SEMI JOIN again ON hash(person, origin, destination) = mark JOIN spans USING (year)
+    GROUP BY ALL;
+
+    SET threads = 1;  -- sums of fractions then come out the same in every run
     WITH sums AS (
-        SELECT first_year, last_year, origin, destination, sum(flow ORDER BY year) AS flow, sum(people) AS at_most
+        SELECT first_year, last_year, origin, destination, sum(flow) AS flow, sum(people) AS people
         FROM flows JOIN spans USING (year) GROUP BY ALL
-    ),
-    movers AS (
-        SELECT first_year, last_year, origin, destination, count(*) AS people
-        FROM (SELECT DISTINCT first_year, last_year, origin, destination, person FROM moves JOIN spans USING (year))
-        GROUP BY ALL
     )
-    SELECT first_year, last_year, origin, destination, flow, coalesce(people, at_most)::BIGINT AS people
-    FROM sums LEFT JOIN movers USING (first_year, last_year, origin, destination)
+    SELECT sums.* REPLACE ((people - coalesce(repeats, 0))::BIGINT AS people)
+    FROM sums LEFT JOIN repeats USING (first_year, last_year, origin, destination)
 """
 
 
 def count_periods(flows: Stored, moves: Stored, memory_limit: str, private: Path | None = None) -> pa.Table:
-    """`moves` tell the distinct people; without any, the years' people are added up. What spills goes to `private`."""
+    """`moves` tell who is counted in several years; without any, nobody is. What spills goes to `private`."""
     with TemporaryDirectory(dir=private) as scratch, limited_connection(memory_limit, Path(scratch)) as connection:
         register(connection, "flows", flows)
         register(connection, "moves", moves)

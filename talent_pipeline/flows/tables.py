@@ -60,7 +60,20 @@ YEARS = Table(
         Column("evidence", "VARCHAR", "Behind a provisional year's estimate: `earlier dumps`, `trend` or `dump date`."),
     ),
     key=("year",),
-    sharing=Rule("FROM $table JOIN published_$table USING (year)", columns={"moves": "published"}),
+    sharing=Rule(
+        """
+        SELECT *, summed(estimated_moves, coalesce(published, 0), draw(year)) AS drawn,
+            if(status = 'complete', published, at_least(drawn, published)) AS estimate
+        FROM $table JOIN published_$table USING (year)
+        """,
+        columns={
+            "moves": "published",
+            "completeness": "if(status = 'complete', 1, published / nullif(estimate, 0))",
+            "estimated_moves": "estimate",
+            "estimated_lower": "at_least(beside(estimate, estimated_moves, estimated_lower), published)",
+            "estimated_upper": "beside(estimate, estimated_moves, estimated_upper)",
+        },
+    ),
 )
 
 FLOWS = Table(

@@ -37,8 +37,18 @@ ERRORS = (
 )
 
 
-def rule(name: str) -> Rule:
-    return Rule(Path(__file__).with_name(f"shared_{name}.sql").read_text(encoding="utf-8"), exact_if=NOTHING_HIDDEN)
+def estimates_rule(rows: str, exact_if: str | None = NOTHING_HIDDEN) -> Rule:
+    """`rows` adds the published `mean`, what is `seen`, the `lowest` outcome, and whether the row stays `exact`."""
+    figures = {name: f"beside(mean, forecast, {name})" for name in ("lower", "upper")}
+    figures["median"] = "mean + rounded(median - forecast, 0.5)"
+    columns = {name: f"if(exact, {name}, at_least({sql}, lowest))" for name, sql in figures.items()}
+    return Rule(rows, columns=columns | {"forecast": "mean", "observed": "seen"}, exact_if=exact_if)
+
+
+def totals_rule(keys: str, anchors: str, exact_if: str | None = None) -> Rule:
+    """`anchors` gives `keys`, measure, year, what is `shown` and `seen`, and whether that is the `whole` figure."""
+    rows = Path(__file__).with_name("shared_totals.sql").read_text(encoding="utf-8")
+    return estimates_rule(rows.format(keys=keys, anchors=anchors), exact_if)
 
 
 def scores_rule() -> Rule:
@@ -48,13 +58,14 @@ def scores_rule() -> Rule:
             greatest(count(DISTINCT origin), count(DISTINCT destination)) AS ends
         FROM published_flows WHERE origin <> destination GROUP BY year
     """
-    cases = {"rmse": "ends * (ends - 1)", "mae": "ends * (ends - 1)", "median_mae": "ends * (ends - 1)"}
+    cases = dict.fromkeys(("rmse", "mae", "median_mae", "deviance"), "ends * (ends - 1)")
     cases |= dict.fromkeys(("rmse_nonzero", "mae_nonzero"), "pairs")
     cases |= dict.fromkeys(("net_flow_mae", "inflow_rmse", "outflow_rmse"), "ends")
     columns = {
         name: f"on_grid({name}, draw('score'), getvariable('step') / nullif({n}, 0))" for name, n in cases.items()
     }
     columns["coverage"] = "score(coverage, greatest(coverage_pairs, 4 * $min_cell))"
+    columns["net_flow_coverage"] = "score(net_flow_coverage, greatest(ends, 4 * $min_cell))"
     return Rule(f"FROM $table ASOF LEFT JOIN ({counts}) USING (year)", "moves", columns, NOTHING_HIDDEN)
 
 
@@ -68,7 +79,7 @@ FORECASTS = Table(
     "an origin's moves along pairs that are not listed, and the origin `other` those from regions not seen yet.",
     (YEAR, ORIGIN, DESTINATION, *DISTRIBUTION),
     key=("year", "origin", "destination"),
-    sharing=rule("pairs"),
+    sharing=estimates_rule(Path(__file__).with_name("shared_pairs.sql").read_text(encoding="utf-8")),
 )
 
 REGION_FORECASTS = Table(
@@ -76,7 +87,22 @@ REGION_FORECASTS = Table(
     "Each region's inflow, outflow and net flow in those years. They include moves along new pairs.",
     (YEAR, REGION_ID, MEASURE, *DISTRIBUTION),
     key=("year", "region_id", "measure"),
-    sharing=rule("regions"),
+    sharing=totals_rule(
+        "region_id",
+        """
+        SELECT
+            year, region_id, measure, coalesce(shown, 0) AS shown, coalesce(total, 0) AS seen,
+            measure = 'outflow' AS whole
+        FROM (FROM region_forecasts SEMI JOIN published_regions USING (region_id) WHERE measure <> 'net_flow')
+        LEFT JOIN (SELECT year, id AS region_id, measure, total FROM flows_totals) USING (year, region_id, measure)
+        LEFT JOIN (
+            SELECT year, region_id, measure, sum(forecast) AS shown
+            FROM warehouse.forecasts UNPIVOT (region_id FOR measure IN (origin AS outflow, destination AS inflow))
+            GROUP BY ALL
+        ) USING (year, region_id, measure)
+        """,
+        NOTHING_HIDDEN,
+    ),
 )
 
 TOTAL_FORECASTS = Table(
@@ -84,11 +110,18 @@ TOTAL_FORECASTS = Table(
     "All moves between regions in those years: the sum of `forecasts`.",
     (YEAR, *DISTRIBUTION),
     key=("year",),
+    sharing=estimates_rule(
+        """
+        SELECT *, NULL AS seen, 0 AS lowest, false AS exact
+        FROM $table JOIN (SELECT year, sum(forecast) AS mean FROM warehouse.forecasts GROUP BY year) USING (year)
+        """
+    ),
 )
 
 SEGMENT_FORECASTS = Table(
     "segment_forecasts",
-    "`region_forecasts` split by each segment column. With the region `other`, they add up to `total_forecasts`.",
+    "`region_forecasts` split by each segment column. With the region `other`, which the warehouse leaves out, they "
+    "add up to `total_forecasts`.",
     (
         YEAR,
         Column("segment", "VARCHAR", "The input column, such as occupation."),
@@ -99,6 +132,10 @@ SEGMENT_FORECASTS = Table(
         OBSERVED,
     ),
     key=("year", "segment", "value", "region_id", "measure"),
+    sharing=totals_rule(
+        "region_id, segment, value",
+        "SELECT *, id AS region_id, total AS shown, total AS seen, false AS whole FROM segment_totals",
+    ),
 )
 
 NOWCAST_SCORES = scores_table(

@@ -12,6 +12,7 @@ from talent_pipeline.employers import tables as employers
 from talent_pipeline.employers.patterns import employer_patterns
 from talent_pipeline.flows import tables as flows
 from talent_pipeline.flows.matrices import FlowHistory
+from talent_pipeline.forecast.tables import SEGMENT_FORECASTS
 from talent_pipeline.lake.table import Rows, Table
 from talent_pipeline.patterns import tables as patterns
 from talent_pipeline.patterns.balance import balances
@@ -44,11 +45,15 @@ EMPLOYERS = Network(
 # A name can be someone's own words, so it needs min_cell people. Ready-made counts are taken to be as many people.
 NAMED = """
     CREATE OR REPLACE TABLE named AS
-    WITH large AS (SELECT DISTINCT unnest([origin, destination]) AS id FROM $flows WHERE people >= $min_cell),
-    ends AS (SELECT unnest(list_distinct([origin, destination])) AS id, * FROM $moves)
-    SELECT $id AS id FROM $names WHERE $id <> 'other' AND $id IN (
-        FROM large UNION ALL SELECT id FROM ends ANTI JOIN large USING (id) GROUP BY id HAVING $people >= $min_cell
+    WITH listed AS (SELECT $id AS id FROM $names WHERE id <> 'other'),
+    large AS (SELECT DISTINCT unnest([origin, destination]) AS id FROM $flows WHERE people >= $min_cell),
+    small AS (FROM listed EXCEPT FROM large),
+    ends AS (
+        SELECT origin AS id, * FROM $moves SEMI JOIN small ON origin = id
+        UNION ALL
+        SELECT destination, * FROM $moves SEMI JOIN small ON destination = id WHERE origin IS DISTINCT FROM destination
     )
+    FROM listed SEMI JOIN large USING (id) UNION ALL SELECT id FROM ends GROUP BY id HAVING $people >= $min_cell
 """
 RESULTS = """
     CREATE TABLE published_$names AS FROM $names WHERE $id IN (FROM named);
@@ -67,8 +72,13 @@ def share_regions(session: Session) -> float:
     """Returns the typical weight."""
     settings, filled = session.settings.patterns, session.filled
     unit = share_network(session, REGIONS)
-    session.run("regions")
-    counts, years = session.read("year_counts"), session.read("years")
+    if flows.SEGMENT_FLOWS in filled:
+        session.run("segments")
+    else:
+        keep(session, {flows.SEGMENT_FLOWS.name: pd.DataFrame()})
+    if {patterns.REGION_YEARS, patterns.REGION_CLUSTERS, SEGMENT_FORECASTS}.intersection(filled):
+        session.run("regions")
+        counts, years = session.read("year_counts"), session.read("years")
     if patterns.REGION_YEARS in filled:
         sources = {
             "region_residents": "resident_counts",

@@ -25,4 +25,7 @@ CREATE MACRO score(mean, cases) AS round(on_grid(mean, draw('score'), 1 / nullif
 -- A figure that goes with a mean, such as the end of an interval, once that mean has been rounded. Its distance from
 -- the mean is rounded outwards, which also allows for the mean's own rounding.
 CREATE MACRO beside(published, mean, figure) AS
-    published + sign(figure - mean) * getvariable('step') * ceil(abs(figure - mean) / getvariable('step'));
+    published + sign(figure - mean) * getvariable('step') * ceil(round(abs(figure - mean) / getvariable('step'), 9));
+
+-- Unlike `greatest`, it leaves a null as it is.
+CREATE MACRO at_least(figure, lowest) AS if(figure < lowest, lowest, figure);
