@@ -38,7 +38,8 @@ def seniorities(words: Words, functions: np.ndarray) -> np.ndarray:
     phrases, level = _seniority_phrases()
     start, phrase = _telling(phrases, level, words)
     found = best_of_each(words, start, level[phrase], level[phrase])
-    return np.where((found < 0) & (functions >= 0), 0, found)
+    is_contributor = (functions >= 0) & (functions != function_names().index("General management"))
+    return np.where((found < 0) & is_contributor, 0, found)
 
 
 def listed(text: str) -> list[str]:
