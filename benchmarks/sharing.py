@@ -76,6 +76,10 @@ class Programme:
         self.read_flows(years)
         if len(segments):
             self.read_segments(years, values)
+        for origin, destination in self.pairs:  # at most, corridor_predictions lists every pair of three quiet years
+            recent = self.where(years[-1] - 2, years[-1], origin=origin, destination=destination)
+            if len(years) > 3:
+                self.facts.append((recent, 1, np.inf) if self.truth[recent].any() else (recent, 0, 0))
 
     def read(self, table: str) -> pd.DataFrame:
         return query(self.warehouse, f"FROM {table}")

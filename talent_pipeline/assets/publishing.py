@@ -46,7 +46,7 @@ def databases(context: dg.OpExecutionContext, lake: LakeResource) -> dg.Output[N
     backfill_policy=dg.BackfillPolicy.single_run(),
 )
 def warehouse(**tables: None) -> Any:
-    """warehouse.duckdb, for BI and for sharing, and with it restricted.duckdb, which has every table unsuppressed."""
+    """warehouse.duckdb, for BI and for sharing, and with it restricted.duckdb, which has every table exact."""
     return databases(after=list(tables.values()))  # as one list, so that a group without input does not skip it
 
 

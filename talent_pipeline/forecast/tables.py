@@ -64,8 +64,9 @@ def scores_rule() -> Rule:
     columns = {
         name: f"on_grid({name}, draw('score'), getvariable('step') / nullif({n}, 0))" for name, n in cases.items()
     }
-    columns["coverage"] = "score(coverage, greatest(coverage_pairs, 4 * $min_cell))"
-    columns["net_flow_coverage"] = "score(net_flow_coverage, greatest(ends, 4 * $min_cell))"
+    # A coverage counts intervals, and not people.
+    columns["coverage"] = "score(coverage, greatest(coverage_pairs, 20 * $min_cell))"
+    columns["net_flow_coverage"] = "score(net_flow_coverage, greatest(ends, 20 * $min_cell))"
     return Rule(f"FROM $table ASOF LEFT JOIN ({counts}) USING (year)", "moves", columns, NOTHING_HIDDEN)
 
 

@@ -86,7 +86,10 @@ LINK_PARTNER_SCORES = Table(
         STATUS,
     ),
     key=("model",),
-    sharing=Rule(cases="people", columns={"horizon_days": "horizon_days"}),
+    sharing=Rule(
+        cases="10 * people",  # two horizons, and by default five partners each
+        columns={"hit_share": "score(hit_share, 2 * people)", "horizon_days": "horizon_days"},
+    ),
 )
 
 LINK_SCORES = Table(

@@ -23,9 +23,10 @@ SELECT
     coalesce(sum(flow) FILTER (direction = 'out'), 0) AS outflow,
     gain_of(inflow, outflow) AS net_gain,
     greatest(sum(people), 1)::DOUBLE AS movers,  -- weights add no evidence, so sizes and intervals count people
-    entropy_of(sum(named) FILTER (direction = 'in'), sum(named * ln(named)) FILTER (direction = 'in')) AS inflow_entropy,
-    entropy_of(sum(named) FILTER (direction = 'out'), sum(named * ln(named)) FILTER (direction = 'out')) AS outflow_entropy
-FROM (SELECT *, if(partner_id = 'other', NULL, flow) AS named FROM ends)
+    entropy_of(inflow, sum(flow * ln(part)) FILTER (direction = 'in')) AS inflow_entropy,
+    entropy_of(outflow, sum(flow * ln(part)) FILTER (direction = 'out')) AS outflow_entropy
+-- The pool stands for many small partners. Left out, or taken as one, it would make every region look less diverse.
+FROM (SELECT *, if(partner_id = 'other', flow / greatest(people / 2, 1), flow) AS part FROM ends)
 GROUP BY year, region_id;
 
 -- By default a ranked region has 30 moves, and is not dwarfed by the others. The floor is rounded down to its

@@ -127,7 +127,7 @@ POINT_SCORES = Table(
         STATUS,
     ),
     key=("model",),
-    sharing=_scores("users"),
+    sharing=_scores("5 * users"),  # five rounds
 )
 INPUT_COUNTS = Table(
     "trajectory_input",

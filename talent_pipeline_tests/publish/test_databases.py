@@ -1,6 +1,8 @@
 import re
+from pathlib import Path
 
 import duckdb
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -19,7 +21,7 @@ def lake(tmp_path_factory):
 
 def test_pools_keep_the_yearly_total_and_each_shown_outflow(lake):
     totals = "SELECT year, sum(flow) FROM flows GROUP BY year ORDER BY year"
-    assert dict(rows(lake.warehouse, totals)) == FLOWS.groupby("year")["flow"].sum().to_dict()
+    assert dict(rows(lake.warehouse, totals)) == pytest.approx(FLOWS.groupby("year")["flow"].sum().to_dict(), abs=4)
     compared = query(
         lake.warehouse,
         """
@@ -46,14 +48,12 @@ def test_no_small_count_or_its_region_shows_anywhere(lake):
     assert b"my mum" not in lake.warehouse.read_bytes()
 
 
-def test_a_hidden_pair_has_no_forecast_or_partner_row_and_a_hidden_total_no_ratio(lake):
+def test_a_hidden_pair_has_no_forecast_or_partner_row(lake):
     for leak in [
         "FROM forecasts ANTI JOIN (FROM flows WHERE year = 2015) USING (origin, destination) "
         "WHERE destination <> 'other'",
         "FROM region_partners AS p ANTI JOIN flows "
         "ON (flows.year, origin, destination) = (p.year, region_id, partner_id) WHERE direction = 'out'",
-        "FROM region_years WHERE inflow + outflow IS NULL "
-        "AND coalesce(net_flow, net_gain, net_gain_lower, entropy_gap, rank) NOT NULL",
         "FROM flows WHERE people IS NOT NULL",
     ]:
         assert rows(lake.warehouse, leak) == []
@@ -61,12 +61,31 @@ def test_a_hidden_pair_has_no_forecast_or_partner_row_and_a_hidden_total_no_rati
     assert rows(lake.warehouse, total)[0][0] == pytest.approx(rows(lake.restricted, total)[0][0], abs=5)
 
 
+def test_the_patterns_follow_from_the_warehouses_own_counts(lake):
+    flows, shared = query(lake.warehouse, "FROM flows"), query(lake.warehouse, "FROM region_years")
+    shown = flows.query("destination != origin and destination != 'other'")
+    for row in shared.sample(10, random_state=0).itertuples():
+        cells = shown.query("year == @row.year and destination == @row.region_id")["flow"].to_numpy()
+        pooled = row.inflow - cells.sum()
+        assert pooled % 5 == 0 and row.net_gain == pytest.approx(row.net_flow / (row.inflow + row.outflow))
+        if row.inflow:
+            entropy = np.log(row.inflow) - (cells @ np.log(cells) + pooled * np.log(2)) / row.inflow
+            assert row.inflow_entropy == pytest.approx(entropy)
+
+
+def test_the_example_queries_give_rows(lake):
+    examples = re.findall("```sql\n(.*?)```", (Path(__file__).parents[2] / "docs/bi.md").read_text("utf-8"), re.S)
+    assert len(examples) > 4 and [sql for sql in examples if not rows(lake.warehouse, sql)] == []
+
+
 def test_every_region_id_joins_and_everything_has_a_comment(lake):
     with duckdb.connect(lake.warehouse, read_only=True) as connection:
         views = connection.sql("SELECT view_name FROM duckdb_views() WHERE NOT internal").fetchall()
         assert ("flows_named",) in views
         for (view,) in views:
-            names = connection.sql(f"SELECT COLUMNS('^(region|origin|destination|other|partner)_name$') FROM {view}")
+            names = connection.sql(
+                f"SELECT COLUMNS('^(region|employer|origin|destination|other|partner)_name$') FROM {view}"
+            )
             assert names.df().notna().all(axis=None), view
     for database in (lake.warehouse, lake.restricted):
         for catalog in ("duckdb_tables()", "duckdb_columns()"):

@@ -1,0 +1,209 @@
+"""The one rule, on tables that are written by hand and shared without a run."""
+
+from itertools import product
+
+import duckdb
+import numpy as np
+import pandas as pd
+import pytest
+
+from benchmarks.sharing import Programme, generated_lake
+from talent_pipeline.assets.graph import STEPS
+from talent_pipeline.catalog import TABLES
+from talent_pipeline.flows.periods import count_periods
+from talent_pipeline.lake.table import Table
+from talent_pipeline.publish.databases import attach, empty_database
+from talent_pipeline.publish.session import Session
+from talent_pipeline.publish.warehouse import fill_warehouse
+from talent_pipeline.settings import Settings
+from talent_pipeline_tests.lakes import COLUMNS, query, random_flows
+
+NO_MOVES = duckdb.sql(TABLES["moves"].empty_sql).to_arrow_table()
+
+
+@pytest.fixture
+def share(tmp_path_factory):
+    """Shares the given rows, and the empty tables named in `derived`. Returns a function that queries the result."""
+
+    def share(*derived, secret="", **frames):
+        connection, folder = duckdb.connect(), tmp_path_factory.mktemp("shared")
+        for name in ("restricted", "warehouse"):
+            (folder / name).write_bytes(empty_database(name))
+            attach(connection, name, folder / name)
+        for name, rows in frames.items():
+            connection.register("given", pd.DataFrame(rows))
+            connection.execute(f"INSERT INTO restricted.{name} BY NAME FROM given")
+        connection.execute("SET search_path = 'memory.main,restricted.main'")
+        filled = {TABLES[name] for name in (*frames, *derived)}
+        fill_warehouse(Session(connection, Settings(publish={"secret": secret}), filled), STEPS)
+        connection.execute("USE warehouse")
+        return lambda sql: connection.sql(sql).fetchall()
+
+    return share
+
+
+def network(cells, weight=1):
+    flows = pd.DataFrame(cells, columns=COLUMNS)
+    flows = flows.assign(people=flows["flow"], first_moves=flows["flow"], flow=flows["flow"] * weight)
+    return {
+        "flows": flows,
+        "regions": {"region_id": sorted({*flows["origin"], *flows["destination"]})},
+        "years": flows.groupby("year", as_index=False).agg(moves=("flow", "sum")).assign(status="complete"),
+        "period_flows": count_periods(flows, NO_MOVES, "1GB").to_pandas(),
+    }
+
+
+def test_a_table_without_a_rule_is_not_shared_and_every_rule_is_valid_sql(share, monkeypatch):
+    assert Table("mine", "", (), access="shared").access == "restricted"
+    monkeypatch.setattr(Session, "holds", lambda *_: False)
+    assert share(*set(TABLES) - {"rounding"})("FROM rounding") == [("regions", 5), ("employers", 5)]
+
+
+def test_a_large_cell_shows_beside_a_lone_small_one_whose_rounding_has_no_bias(share):
+    cells = [("A", end, year, flow) for year in range(1500, 2000) for end, flow in (("B", 900), ("C", 2))]
+    found = share("region_years", **network(cells))
+    assert found("SELECT destination, flow FROM flows GROUP BY ALL ORDER BY ALL") == [("B", 900), ("other", 5)]
+    ((low, mean, high),) = found(
+        "SELECT min(outflow), avg(outflow), max(outflow) FROM region_years WHERE region_id = 'A'"
+    )
+    assert (low, high) == (900, 905) and mean == pytest.approx(902, abs=0.35)
+
+
+def test_the_draw_repeats_and_follows_the_hidden_cells_and_the_secret(share):
+    cells = [("A", "B", year, 2) for year in range(1950, 2000)]
+    first, again, other_cell, other_secret = (
+        share(**network(rows), secret=secret)("SELECT year FROM flows WHERE year < 2000")
+        for rows, secret in ((cells, ""), (cells[::-1], ""), ([*cells, ("A", "B", 2000, 1)], ""), (cells, "mine"))
+    )
+    assert first == again and other_cell != first != other_secret
+
+
+@pytest.mark.parametrize("weight", [3e-7, 1, 4e5])
+def test_weights_of_any_scale_show_the_same_cells_and_sums_add_up_within_a_step(share, weight):
+    cells = random_flows(3, 12, scale=2)
+    found = share("region_years", **network(cells, weight))
+    step, large = 5 * weight, cells[cells["flow"] >= 5].sort_values(["year", "origin", "destination"])
+    assert found("SELECT step FROM rounding WHERE subject = 'regions'") == [(pytest.approx(step),)]
+    assert found("SELECT flow FROM flows WHERE destination <> 'other'") == [(flow * weight,) for flow in large["flow"]]
+    pools = np.array(found("SELECT flow FROM flows WHERE destination = 'other'")) / step
+    assert pools == pytest.approx(pools.round())
+    totals = np.array(
+        found("SELECT any_value(moves), sum(flow) FROM flows JOIN years USING (year) GROUP BY year ORDER BY year")
+    )
+    assert totals[:, 0] == pytest.approx(totals[:, 1])
+    assert np.abs(totals[:, 0] / weight - cells.groupby("year")["flow"].sum()).max() < 4.001
+    assert np.array(found("SELECT sum(net_flow) FROM region_years GROUP BY year")) / step == pytest.approx(0, abs=1e-9)
+
+
+def test_periods_count_a_person_once():
+    moves = pd.DataFrame(
+        {"person": [1, 1, 1, 1, 2], "year": [2013, 2014, 2014, 2016, 2016], "origin": "A", "destination": "B"}
+    )
+    flows = moves.groupby(["year", "origin", "destination"], as_index=False)["person"].agg(
+        flow="size", people="nunique"
+    )
+    found = count_periods(flows, moves, "1GB").to_pandas().drop(columns=["origin", "destination"])
+    assert sorted(found.to_numpy().tolist()) == [[2013, 2014, 3, 1], [2013, 2016, 5, 2], [2016, 2016, 2, 2]]
+
+
+def test_a_period_is_exact_unless_that_gives_a_year_back(share):
+    yearly = {"thin": (2, 3, 2), "full": (4, 4, 4), "mixed": (6, 7, 3), "few": (1, 1, 1)}
+    cells = [("A", end, 2010 + n, flow) for end, flows in yearly.items() for n, flow in enumerate(flows)]
+    found = share(**network(cells))
+    periods = dict(found("SELECT destination, flow FROM period_flows"))
+    assert periods["thin"] == 7 and periods["full"] in (10, 15) and periods["mixed"] in (13, 18)
+    assert "few" not in periods and ("few",) not in found("SELECT region_id FROM regions")
+
+
+def test_a_pair_less_its_shown_segments_is_no_small_count(share):
+    split = {"B": (2, 10, 30), "C": (1, 5), "D": (3, 4, 20), "E": (6, 8)}
+    segments = pd.DataFrame(
+        [(end, f"v{n}", flow) for end in split for n, flow in enumerate(split[end])],
+        columns=["destination", "value", "flow"],
+    )
+    segments = segments.eval("people = flow\nfirst_moves = flow\nfrom_value = value").assign(
+        year=2010, segment="job", origin="A"
+    )
+    found = share(**network([("A", end, 2010, sum(split[end])) for end in split]), segment_flows=segments)
+    shown = dict(found("SELECT destination, list(flow ORDER BY value) FROM segment_flows GROUP BY ALL"))
+    assert shown.pop("B") in ([10, 27], [10, 32]) and shown == {"C": [6], "D": [20], "E": [6, 8]}
+
+
+def test_a_nowcast_does_not_carry_a_small_observed_count(share):
+    tables = network([("A", "B", 2010, 40), ("A", "C", 2010, 30), ("A", "B", 2011, 9), ("A", "C", 2011, 2)])
+    tables["years"]["status"] = ["complete", "provisional"]
+    means = np.array([38.5, 23.5])
+    forecasts = {"year": 2011, "origin": "A", "destination": ["B", "C"], "observed": [9, 2], "lower": means - 7}
+    exact, rounded = share(**tables, forecasts=forecasts | {"forecast": means, "median": means})(
+        "SELECT forecast, lower, observed FROM forecasts"
+    )
+    assert exact == (38.5, 31.5, 9) and rounded in [(20, 10, None), (25, 15, None)]
+
+
+def staff(leavers, **departments):
+    people = sum(departments.values()) + leavers
+    rate = leavers / people
+    return {
+        "attrition_backtest": {"employee_id": range(people), "has_left": np.arange(people) < leavers},
+        "attrition_departments": [
+            {"department": d, "people": n, "expected_leavers": n * rate} for d, n in departments.items()
+        ],
+        "attrition_bands": [
+            {"people": people, "records": people, "leavers": leavers, "predicted": rate, "actual": rate}
+        ],
+        "attrition_scores": [{"model": "base_rate", "auc": 0.5, "accuracy": rate}],
+        "attrition_impact": {
+            "attribute": "sex",
+            "group_name": ["f", "m"],
+            "people": [90, people - leavers - 90],
+            "selected": [2, 21],
+        },
+        "accounting": [{"step": "attrition", "outcome": "labelled", "rows": people}],
+    }
+
+
+def test_three_leavers_leave_no_trace(share):
+    found = share(**staff(3, it=89, sales=108))
+    assert found("SELECT people, expected_leavers, mean_risk FROM attrition_departments") == [
+        (89, None, None),
+        (108, None, None),
+    ]
+    assert found("SELECT auc, accuracy, leavers, predicted, actual FROM attrition_scores, attrition_bands") == [
+        (None,) * 5
+    ]
+    assert set(*found("SELECT rows, people, records FROM accounting, attrition_bands")) <= {197, 202}
+
+
+def test_a_small_department_is_no_total_less_the_others(share):
+    found = share(**staff(40, it=89, sales=108, legal=3))
+    departments = dict(found("SELECT department, people FROM attrition_departments"))
+    assert departments.pop("(other)", 5) == 5 and departments == {"it": 89, "sales": 108}
+    assert found("SELECT sum(people) % 5, count(selected) FROM attrition_impact") == [(197 % 5, 1)]
+    ((auc, accuracy, risk),) = found("SELECT auc, accuracy, predicted FROM attrition_scores, attrition_bands")
+    assert auc == 0.5 and risk in (0.16, 0.17) and 0.001 < abs(accuracy - 40 / 240) < 5 / 190
+
+
+def test_a_rare_grade_does_not_follow_from_the_majoritys_scores(share):
+    sizes = np.array([2, 158, 40])
+    found = share(
+        evaluation_scale={"place": [1, 2, 3], "people": sizes, "given": sizes},
+        evaluation_scores=[
+            {"model": "majority", "accuracy": 0.79, "recall": 1 / 3, "mse": (1 - sizes @ sizes / 200**2) / 3}
+        ],
+        accounting=[{"step": "evaluation", "outcome": "labelled", "rows": 200}],
+    )
+    assert found("SELECT people FROM evaluation_scale") == [(None,), (158,), (40,)]
+    assert found("SELECT rows FROM accounting") in ([(198,)], [(203,)])
+    on_grid = [(round(a / 38, 6), None, round(m / 38, 6)) for a, m in product((30, 31), (4, 5))]  # 198 / 5, made even
+    assert found("SELECT accuracy, recall, mse FROM evaluation_scores")[0] in on_grid
+
+
+def test_an_integer_programme_fixes_no_hidden_count_but_would_without_the_rounding(tmp_path):
+    lake = generated_lake(tmp_path, seed=1, regions=4, years=5, values=3, scale=3)
+    programme = Programme(lake)  # which also finds every large cell shown, and every sum within the rounding
+    fixed = [fixed for _, fixed in programme.fixed()]
+    assert len(fixed) > 100 and np.mean(fixed) < 0.01
+    assert np.mean([fixed for _, fixed in programme.fixed(exact_sums=True)]) > 0.2
+
+    rates = query(lake.warehouse, "SELECT 10000 * inflow / inflow_rate AS residents FROM region_years WHERE inflow > 0")
+    assert len(rates) > 10 and (rates["residents"].round(6) % 5 == 0).all()
