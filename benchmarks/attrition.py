@@ -1,4 +1,4 @@
-"""The attrition group: its scores on public files, its speed and its memory."""
+"""The attrition group: its scores on public files, its intervals, its speed and its memory."""
 
 import tempfile
 import time
@@ -9,67 +9,106 @@ import numpy as np
 import pandas as pd
 from imblearn.over_sampling import SMOTE
 from imblearn.pipeline import Pipeline
+from scipy.special import expit
 from sklearn.compose import make_column_transformer
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GridSearchCV
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.svm import SVC
 
-from benchmarks.harness import cpu_seconds, peak_mb, show
+from benchmarks.harness import cpu_seconds, measured, peak_mb, show
+from talent_pipeline.attrition import results, tables
 from talent_pipeline.attrition.data.employees import read_employees
 from talent_pipeline.attrition.models.svm import COSTS, WIDTHS, SmoteSvm
-from talent_pipeline.attrition.results import assess, backtest
+from talent_pipeline.attrition.results import assess, undated_backtest
 from talent_pipeline.attrition.settings import AttritionSettings
-from talent_pipeline.attrition.tables import SCORES
-from talent_pipeline.reading.frames import read_frame
+from talent_pipeline.lake.output import Output
+from talent_pipeline.reading.frames import Rows, read_frame
 from talent_pipeline.reading.settings import InputSettings
-from talent_pipeline.simulate.attrition import simulate
+from talent_pipeline.simulate.attrition import roster
 from talent_pipeline.tabular.encoding import Design, Encoder
 from talent_pipeline.tabular.folds import make_folds
 from talent_pipeline.tabular.staff import Staff
 
-FILES = ("ibm.csv", "babushkin.csv", "huebner.csv", "hr_comma_sep.csv", "mfg_person_years.xlsx")
+UNDATED = ("ibm.csv", "babushkin.csv", "hr_comma_sep.csv")
+DATED = ("huebner.csv", "mfg_person_years.xlsx", "roster_dates_only.csv.gz")
 SHOWN = ["model", "auc", "average_precision", "brier", "lift", "f1", "g_mean", "beats_chance", "setting"]
+MEANS = ["auc", "average_precision", "brier", "lift", "f1", "g_mean"]
+
+
+def read(file: Path, **settings: object) -> Rows:
+    return read_frame([file], InputSettings.model_validate(settings), others=True)
+
+
+def run(rows: Rows, seed: int = 0, **settings: object) -> Output:
+    return assess(rows, AttritionSettings.model_validate(settings), seed)
 
 
 def load(data: Path, file: str, seed: int = 0, **settings: object) -> Staff:
-    return read_employees(
-        read_frame([data / "attrition" / file], InputSettings(), others=True),
-        AttritionSettings.model_validate(settings),
-        seed,
-    )
+    return read_employees(read(data / "attrition" / file), AttritionSettings.model_validate(settings), seed).staff
 
 
-def files(data: Path) -> None:
-    """Attrition on the five public files, with default settings, and with the labels shuffled."""
-    for file in FILES:
-        staff = load(data, file)
-        print(file, "leaks:", staff.columns.loc[staff.columns["role"] == "leak", "column_name"].tolist())
-        show(backtest(staff, 0)[1][SHOWN])
-
+def undated(data: Path) -> None:
+    """The public files without dates, with default settings, and with the labels shuffled."""
+    for file in UNDATED:
+        print(file)
+        show(undated_backtest(load(data, file), 0)[1][SHOWN])
     print("ibm.csv, labels shuffled")
     staff = load(data, "ibm.csv")
     y = np.random.default_rng(0).permutation(staff.y)
-    show(backtest(replace(staff, y=y, folds=make_folds(y, staff.folds.groups, 5, 0)), 0)[1][SHOWN])
+    show(undated_backtest(replace(staff, y=y, folds=make_folds(y, staff.folds.groups, 5, 0)), 0)[1][SHOWN])
 
 
-PERSON = ("gender", "extraversion", "independ", "selfcontrol", "anxiety", "novator")
-CASES: tuple[tuple[str, dict[str, object]], ...] = (
-    ("ibm.csv", {"use_protected": True}),
-    ("ibm.csv", {}),
-    ("babushkin.csv", {"use_protected": True, "same_person": PERSON}),
-    ("babushkin.csv", {"use_protected": True}),
-)
-MEANS = ["auc", "average_precision", "brier", "lift", "precision", "recall", "accuracy", "f1", "g_mean"]
+def dated(data: Path) -> None:
+    """The public files with dates, with default settings."""
+    for file in DATED:
+        found = run(read(data / "attrition" / file))
+        print(file, "leaks:", found.tables[tables.COLUMNS].query("role == 'leak'")["column_name"].tolist())
+        show(found.tables[tables.SCORES][SHOWN])
+        show(found.tables[tables.OUTLOOK])
+
+
+def agents(data: Path) -> None:
+    """agents_monthly.csv.gz cut at a month's end, against what happened in the next six months."""
+    file, found = data / "attrition" / "agents_monthly.csv.gz", []
+    rows, table = read(file, date_order="month-first"), pd.read_csv(file, dtype=str)
+    exits = pd.to_datetime(table["MMM-YY"], format="%m-%d-%Y").set_axis(table["Emp_ID"])[
+        table["Target"].eq("YES").array
+    ]
+    for as_of, seed in (("2017-06-30", 0), ("2017-06-30", 1), ("2017-06-30", 2), ("2017-03-31", 0), ("2016-12-31", 0)):
+        output = run(rows, seed, as_of=as_of, horizon_months=6)
+        risk, auc = output.tables[tables.RISK], output.tables[tables.SCORES].set_index("model")["auc"]
+        left = risk["employee_id"].map(exits) <= pd.Timestamp(as_of) + pd.offsets.MonthEnd(6)
+        outlook = output.tables[tables.OUTLOOK].iloc[-1][["people", "expected_leavers", "lower", "upper"]].to_dict()
+        later = {"actual": left.sum(), "auc": roc_auc_score(left, risk["risk"])}
+        reported = {f"backtest_{name}": auc[name] for name in ("winner", "life_table", "three_cost_svm")}
+        found.append({"as_of": as_of, "seed": seed} | outlook | later | reported)
+    show(found)
+
+
+def intervals(data: Path) -> None:
+    """How often a department's 80% interval holds next year's leavers, on simulated rosters. Without the SVMs."""
+    results.MODELS = tuple(model for model in results.MODELS if "svm" not in model.name)
+    covered = []
+    with tempfile.TemporaryDirectory() as folder:
+        for seed in range(30):
+            table = roster(2000, seed)[0]
+            table["Department"] += " " + table["Office"]
+            table.to_csv(Path(folder, "staff.csv"), index=False)
+            found = run(read(Path(folder, "staff.csv")), seed, as_of="2023-12-31").tables
+            left = table[(table["HireDate"] <= "2023-12-31") & (table["ExitDate"] > "2023-12-31")]
+            own, everyone = found[tables.DEPARTMENTS], found[tables.OUTLOOK].iloc[-1]
+            actual = own["department"].map(left["Department"].value_counts()).fillna(0)
+            inside = actual.between(own["lower"], own["upper"]).mean()
+            covered.append({"departments": inside, "everyone": everyone["lower"] <= len(left) <= everyone["upper"]})
+    show([pd.DataFrame(covered).mean()])
 
 
 def seeds(data: Path) -> None:
-    """Attrition over five seeds, with all columns and with the default ones."""
-    for file, settings in CASES:
-        scores = pd.concat(backtest(load(data, file, seed, **settings), seed)[1] for seed in range(5))
-        by_model = scores.groupby("model", sort=False)
-        print(file, settings, "published:", scores.loc[scores["published"], "setting"].tolist())
-        show(by_model[MEANS].mean().assign(auc_sd=by_model["auc"].std()).reset_index())
+    """Every model on ibm.csv with all its columns, over five seeds."""
+    scores = pd.concat(undated_backtest(load(data, "ibm.csv", seed, use_protected=True), seed)[1] for seed in range(5))
+    by_model = scores.groupby("model", sort=False)
+    show(by_model[MEANS].mean().assign(auc_sd=by_model["auc"].std()).reset_index())
 
 
 def search(data: Path) -> None:
@@ -81,7 +120,7 @@ def search(data: Path) -> None:
     staff = load(data, "ibm.csv", use_protected=True)
     features, y, folds = staff.features, staff.y, staff.folds
     splits = [(folds.train(fold), folds.test(fold)) for fold in range(folds.count)]
-    frame: pd.DataFrame = staff.typed[list(features.names)]
+    frame: pd.DataFrame = staff.roster.typed[list(features.names)]
     variance = Design(Encoder(features, folds.train()), features.values).standard.var(axis=0).sum()
     best = {}
 
@@ -106,33 +145,30 @@ def search(data: Path) -> None:
     show({"search": name, "cpu_s": s, "ratio": s / seconds["theirs"], "auc": best[name]} for name, s in seconds.items())
 
 
-SIZES = (10_000, 100_000)
-
-
-def measure(size: int) -> dict[str, object]:
-    rng = np.random.default_rng(0)
-    numbers = {f"Survey{i}": rng.integers(1, 5 + 10 * i, size) for i in range(16)}
-    levels = {f"Choice{i}": rng.choice(list("abcdef"), size) for i in range(5)}
-    with tempfile.TemporaryDirectory() as folder:
-        file = Path(folder) / "raw" / "attrition" / "simulated_employees.csv"
-        file.parent.mkdir(parents=True)
-        simulate(size, 0)[0].assign(**numbers, **levels).to_csv(file, index=False)
-        started = time.process_time()
-        found = assess(read_frame([file], InputSettings(), others=True), AttritionSettings(), 0)
-        seconds, auc = time.process_time() - started, found.tables[SCORES].set_index("model")["auc"]
-        return {
-            "simulated_rows": size,
-            "cpu_s": seconds,
-            "times_read_csv": seconds / cpu_seconds(lambda: pd.read_csv(file)),
-            "peak_mb": peak_mb(),
-            "auc": auc["winner"],
-            "three_cost_svm_auc": auc["three_cost_svm"],
-        }
+def write_snapshots(file: str, people: int = 100_000, months: int = 24) -> None:
+    """Simulated monthly snapshots of 13 columns. Whoever leaves is replaced, so each lists `people`."""
+    rng, frames = np.random.default_rng(0), []
+    pool = roster(2 * people, 0)[0].drop(columns=["ExitDate", "HireDate", "TrainingDays"])
+    present, hired = np.arange(people), people
+    for day in pd.date_range("2023-01-31", periods=months, freq="ME"):
+        staff = pool.iloc[present].assign(SnapshotDate=day, Satisfaction=rng.integers(1, 6, people))
+        left = rng.random(people) < expit(-4.2 + staff["OverTime"].eq("Yes") - 0.1 * staff["JobLevel"]).to_numpy() / 2
+        frames.append(staff.assign(Hours=rng.integers(120, 200, people), Status=np.where(left, "Left", "Active")))
+        present[left], hired = hired + np.arange(left.sum()), hired + left.sum()
+    pd.concat(frames).to_csv(file, index=False)
 
 
 def scale(data: Path) -> None:
-    """Time and memory of the whole attrition step on simulated tables of 35 columns, against reading them."""
-    show(measure(size) for size in SIZES)
+    """Time and memory from file to tables, reasons included, against reading the file."""
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder, "snapshots.csv")
+        measured("-c", "import sys, benchmarks.attrition as own; own.write_snapshots(sys.argv[1])", file)
+        started = time.process_time()
+        found = run(read(file))
+        seconds, peak = time.process_time() - started, peak_mb()
+        ratio = seconds / cpu_seconds(lambda: pd.read_csv(file))
+    show([{"simulated_rows": found.input_rows, "cpu_s": seconds, "times_read_csv": ratio, "peak_mb": peak}])
+    show(found.tables[tables.OUTLOOK])
 
 
-BENCHMARKS = [files, seeds, search, scale]
+BENCHMARKS = [undated, dated, agents, intervals, seeds, search, scale]

@@ -1,163 +1,204 @@
 """From a table of employees to the attrition tables."""
 
 import logging
-import re
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from talent_pipeline.attrition import tables
-from talent_pipeline.attrition.data.employees import read_employees
+from talent_pipeline.attrition.backtest import Forward, forward_backtest
+from talent_pipeline.attrition.data.dates import dates_of
+from talent_pipeline.attrition.data.employees import Employees, current_rows, read_employees
+from talent_pipeline.attrition.data.examples import AHEAD, recent_values
+from talent_pipeline.attrition.data.timeline import NOW, Timeline
 from talent_pipeline.attrition.models.additive import Additive
 from talent_pipeline.attrition.models.extra_trees import ExtraTrees
+from talent_pipeline.attrition.models.life_table import LifeTable
 from talent_pipeline.attrition.models.logistic import Logistic
 from talent_pipeline.attrition.models.svm import SmoteSvm, Svm, ThreeCostSvm
-from talent_pipeline.attrition.scores import best_f1_rule, flag_scores, risk_scores
+from talent_pipeline.attrition.planning import EVERYONE, expected_leavers, past_spread, retention
+from talent_pipeline.attrition.risk import Horizon, RiskModel, current_entries, departments
+from talent_pipeline.attrition.scores import (
+    ERRORS_TO_BEAT_CHANCE,
+    best_f1_rule,
+    both_ways,
+    flag_scores,
+    risk_bands,
+    risk_scores,
+)
 from talent_pipeline.attrition.settings import AttritionSettings
 from talent_pipeline.lake.output import Output
+from talent_pipeline.lake.table import Table
 from talent_pipeline.modelling import saving
 from talent_pipeline.reading.frames import Rows
-from talent_pipeline.tabular.backtest import Backtest, nested_backtest
+from talent_pipeline.tabular.backtest import Backtest, Lineup, nested_backtest
+from talent_pipeline.tabular.features import FeatureTable
 from talent_pipeline.tabular.impact import impact_ratios, uneven
 from talent_pipeline.tabular.models.boosted_trees import BoostedTrees
 from talent_pipeline.tabular.models.class_shares import ClassShares
-from talent_pipeline.tabular.names import listing, named, squash
-from talent_pipeline.tabular.reasons import as_text, drivers, effects, main_reasons
+from talent_pipeline.tabular.names import department_column, listing, named
+from talent_pipeline.tabular.reasons import drivers
 from talent_pipeline.tabular.recipes import WINNER, Rules
+from talent_pipeline.tabular.roster import Roster
+from talent_pipeline.tabular.scorer import Scorer
 from talent_pipeline.tabular.staff import Staff
 
 log = logging.getLogger(__name__)
 
-BASELINE = "base_rate"
 MODELS = (ClassShares, Svm, SmoteSvm, ThreeCostSvm, Logistic, Additive, BoostedTrees, ExtraTrees)
 RULES = Rules(blend=("three_cost_svm", "logistic", "additive", "boosted_trees", "extra_trees"), decide=best_f1_rule)
 
-_BANDS = np.array([0, 0.05, 0.1, 0.2, 0.35, 0.5, 0.75, 1])
-_FEWEST_IN_BAND = 20
-_DEPARTMENT_NAMES = (
-    r"(emp|employee)?(department|dept|abteilung|departamento|département)(name|desc)?|(所属)?部门",
-    r"(department|dept)(id|code)|division|businessunit|team|function",
-)
 
+@dataclass(frozen=True)
+class _Study:
+    """What the backtest of either kind of table leaves."""
 
-def backtest(staff: Staff, seed: int) -> tuple[Backtest, pd.DataFrame]:
-    """The backtest and its table of scores."""
-    result = nested_backtest(staff.features, staff.y, staff.folds, [model(seed) for model in MODELS], RULES)
-    y, fold, groups = (values[result.tested] for values in (staff.y, staff.folds.fold, staff.folds.groups))
-    scores = result.scores(lambda p, flagged: risk_scores(y, p[:, 1], fold, groups) | flag_scores(y, flagged))
-    return result, scores.astype({"beats_chance": "boolean"})
+    scores: pd.DataFrame
+    tested: pd.DataFrame
+    scorer: Scorer
+    people: Roster  # the current employees
+    known: pd.DataFrame  # their features
+    spreads: tuple[float, float]  # `past_spread` for a department, and for everyone
+    horizon: Horizon | None = None
+    backtest_outlook: tuple[pd.DataFrame, ...] = ()
 
 
 def assess(rows: Rows, settings: AttritionSettings, seed: int) -> Output:
     """Backtest the models, then score and explain every current employee with the winner."""
-    staff = read_employees(rows, settings, seed)
-    department = _departments(staff, settings)
-    result, scores = backtest(staff, seed)
-    current = current_rows(staff)
-    probabilities, flagged = result.predict(staff.features, current)
-    found = effects(result, staff.features, current, lambda p: np.log(p[:, 1] / p[:, 0]))
-    reasons = main_reasons(found, staff.typed[list(staff.features.names)].iloc[current])
-    phrases = reasons.assign(text=reasons["column_name"] + " = " + reasons["value"] + "; ")
+    employees = read_employees(rows, settings, seed)
+    roster, timeline = employees.roster, employees.timeline
+    column = settings.department and named(roster.text, settings.department, "[attrition] department")
+    column = column or department_column(roster.text)
+    department = departments(roster, column)
+    study = _dated(employees, timeline, department, settings, seed) if timeline else _undated(employees.staff, seed)
 
-    risk = staff.people.iloc[current].reset_index(drop=True)
-    when = {"as_of": None, "horizon_months": None}
-    risk = risk.assign(
-        **when,
-        risk=probabilities[:, 1],
-        # Equal risks single nobody out.
-        flagged=(flagged == 1) & (found != 0).any(axis=1),
-        reasons=phrases.groupby("position")["text"].sum().str[:-2],
-        department=pd.array(department[current] if department is not None else [None] * len(current), dtype="str"),
-        scored_by=np.where(result.fold[current] < 0, "final model", "out of fold"),
-    )
-    tested = staff.people.iloc[result.tested].assign(
-        fold=staff.folds.fold[result.tested] + 1,
-        risk=result.probabilities[WINNER][:, 1],
-        has_left=staff.y[result.tested] == 1,
-    )
-    impact = impact_ratios(staff.protected.iloc[current], risk["flagged"].to_numpy())
+    published = study.scores.set_index("model").loc[WINNER]
+    flags = bool(published["beats_chance"] and published["recall"] > 0)
+    model = RiskModel(study.scorer, employees.meanings, column, flags, study.horizon)
+    risks = model.risks(study.people, study.known, timeline and timeline.days[NOW])
+    risk, when = risks.table["risk"].to_numpy(), {name: risks.table[name].max() for name in ("as_of", "horizon_months")}
+    by_department = expected_leavers(risk, risks.table["department"].fillna(EVERYONE).to_numpy(), study.spreads[0])
+    outlook = expected_leavers(risk, np.zeros(len(risk)), study.spreads[1]).assign(**when, actual_leavers=np.nan)
+    impact = impact_ratios(study.people.typed[employees.staff.protected], risks.table["flagged"].to_numpy())
+    strongest = drivers(risks.effects, FeatureTable.of(study.known, study.scorer.levels))
+    found: dict[Table, pd.DataFrame] = {
+        tables.RISK: risks.table,
+        tables.REASONS: risks.reasons.join(risks.table["employee_id"], on="position").drop(columns="position"),
+        tables.BACKTEST: study.tested,
+        tables.SCORES: study.scores,
+        tables.BANDS: risk_bands(study.tested),
+        tables.DEPARTMENTS: by_department.reset_index(names="department").assign(
+            **when, mean_risk=lambda table: table["expected_leavers"] / table["people"]
+        ),
+        tables.OUTLOOK: pd.concat([*study.backtest_outlook, outlook]),
+        tables.DRIVERS: strongest[strongest["column_name"] != AHEAD],
+        tables.IMPACT: impact,
+        tables.COLUMNS: employees.staff.columns,
+    }
+    if timeline:
+        hired, own = (
+            dates_of(roster, "hire date")[timeline.row],
+            None if department is None else department[timeline.row],
+        )
+        found[tables.RETENTION] = retention(timeline, settings.horizon_months, hired, own)
+    summary = _summarise(study.scores.set_index("model"), impact, flags, study.horizon)
     return Output(
-        tables={
-            tables.RISK: risk,
-            tables.REASONS: reasons.join(risk["employee_id"], on="position").drop(columns="position"),
-            tables.BACKTEST: tested.sort_index().assign(**when),
-            tables.SCORES: scores.assign(backtest="across people", horizon_months=None),
-            tables.BANDS: risk_bands(tested),
-            tables.DEPARTMENTS: expected_leavers(risk).assign(lower=None, upper=None, **when),
-            tables.DRIVERS: drivers(found, staff.features, current),
-            tables.IMPACT: impact,
-            tables.COLUMNS: staff.columns,
-        },
-        model=saving.save(result.final, "predictor"),
-        rejects=staff.rejects,
-        accounting=staff.accounting,
-        input_rows=staff.input_rows,
-        metadata=_summarise(result, scores.set_index("model"), impact),
+        found, saving.save(model, "predictor"), roster.rejects, employees.accounting, roster.input_rows, summary
     )
 
 
-def current_rows(staff: Staff) -> np.ndarray:
-    """Each person's latest row, unless it says that they left.
-
-    Without periods nothing says which row is the latest: an unlabelled row counts as it, then a leaver's row.
-    """
-    rank = np.array([0, 1, 2])[staff.y]
-    order = np.lexsort((rank,) if staff.period is None else (rank, staff.period))
-    latest = order[~staff.people["employee_id"].iloc[order].duplicated(keep="last").to_numpy()]
-    return np.sort(latest[staff.y[latest] != 1])
+def undated_backtest(staff: Staff, seed: int) -> tuple[Backtest, pd.DataFrame]:
+    """The backtest across people, and its table of scores."""
+    result = nested_backtest(staff.features, staff.y, staff.folds, Lineup([model(seed) for model in MODELS], RULES))
+    scores = _scores(result, staff.y[result.tested], staff.folds.groups[result.tested], "across people")
+    return result, scores.assign(horizon_months=None)
 
 
-def risk_bands(tested: pd.DataFrame) -> pd.DataFrame:
-    """Predicted against actual. A band too small to say anything joins its neighbour."""
-    edges = _BANDS
-    while len(edges) > 2 and (sizes := np.histogram(tested["risk"], edges)[0]).min() < _FEWEST_IN_BAND:
-        edges = np.delete(edges, max(int(sizes.argmin()), 1))
-    band = np.digitize(tested["risk"], edges[1:-1])
-    return (
-        tested.assign(
-            risk_from=edges[band], risk_to=edges[band + 1], leaver=tested["employee_id"].where(tested["has_left"])
-        )
-        .groupby(["risk_from", "risk_to"], as_index=False)
-        .agg(
-            people=("employee_id", "nunique"),
-            records=("risk", "size"),
-            leavers=("leaver", "nunique"),
-            predicted=("risk", "mean"),
-            actual=("has_left", "mean"),
-        )
+def _undated(staff: Staff, seed: int) -> _Study:
+    result, scores = undated_backtest(staff, seed)
+    tested = _tested(result, staff.roster, result.tested, staff.y[result.tested] == 1)
+    scorer = Scorer.of(staff.roster, staff.features, result.predictors, staff.folds.fold)
+    people, spread = staff.roster.only(current_rows(staff.roster, staff.y)), 1 / (staff.y == 1).sum()
+    return _Study(
+        scores, tested.assign(as_of=None, horizon_months=None), scorer, people, people.typed, (spread, spread)
     )
 
 
-def expected_leavers(risk: pd.DataFrame) -> pd.DataFrame:
-    return (
-        risk.fillna({"department": "(all)"})
-        .groupby("department", as_index=False)
-        .agg(people=("risk", "size"), expected_leavers=("risk", "sum"), mean_risk=("risk", "mean"))
+def _dated(
+    employees: Employees, timeline: Timeline, department: np.ndarray | None, settings: AttritionSettings, seed: int
+) -> _Study:
+    roster, months = employees.roster, settings.horizon_months
+    baseline, *others = (model(seed) for model in MODELS)
+    lineup = Lineup([baseline, LifeTable(seed, bool(roster.having("hire date"))), *others], RULES)
+    forward = forward_backtest(roster, timeline, months, lineup, seed)
+    result, final, left = forward.backtest, forward.final, forward.tested["has_left"].to_numpy()
+    kind = "forward in time" if forward.in_time else "across people"
+    scores = _scores(result, left.astype(np.intp), np.arange(len(left)), kind)
+    tested = _tested(result, roster, timeline.row[result.tested], left)
+    tested = tested.assign(as_of=timeline.days[forward.tested["cutoff"]].astype(object), horizon_months=forward.window)
+
+    at = current_entries(timeline)
+    people, known = roster.only(timeline.row[at]), final.features(roster, timeline, at, NOW)
+    features, predictor = FeatureTable.of(known), result.predictors[0]
+    risk = final.steps.risk(lambda rows: predictor(rows)[:, 1], features.values, months)
+    # The risks are calibrated, so they stand in for the outcomes, which are still to come.
+    predictor = replace(predictor, recipe=replace(predictor.recipe, worth=best_f1_rule(risk, both_ways(risk))))
+    ids, recent = people.people["employee_id"].to_numpy(object), recent_values(roster, timeline, at, final.trends)
+    as_of, some_exits = str(timeline.days[NOW]), settings.left is not None
+    horizon = Horizon(months, as_of, final.steps, employees.covered, some_exits, ids, recent)
+    own = None if department is None else department[timeline.row[final.examples["at"]]]
+    return _Study(
+        scores.assign(horizon_months=forward.window),
+        tested,
+        Scorer.of(roster, features, [predictor]),
+        people,
+        known,
+        (past_spread(final.examples, own), past_spread(final.examples)),
+        horizon,
+        tuple(
+            _outlook(forward, *each) for each in tested.groupby(forward.tested["cutoff"].to_numpy()) if forward.in_time
+        ),
     )
 
 
-def _departments(staff: Staff, settings: AttritionSettings) -> np.ndarray | None:
-    if settings.department is not None:
-        return as_text(staff.typed[named(staff.typed.columns, settings.department, "[attrition] department")])
-    names = (name for pattern in _DEPARTMENT_NAMES for name in staff.typed if re.fullmatch(pattern, squash(name)))
-    return next((as_text(staff.typed[name]) for name in names), None)
+def _outlook(forward: Forward, cutoff: int, tested: pd.DataFrame) -> pd.DataFrame:
+    spread = past_spread(forward.past[cutoff].examples)
+    expected = expected_leavers(tested["risk"].to_numpy(), tested["as_of"].to_numpy(), spread)
+    return expected.reset_index(names="as_of").assign(
+        horizon_months=forward.window, actual_leavers=tested["has_left"].sum()
+    )
 
 
-def _summarise(result: Backtest, scores: pd.DataFrame, impact: pd.DataFrame) -> dict[str, str | float | bool]:
+def _scores(result: Backtest, y: np.ndarray, groups: np.ndarray, kind: str) -> pd.DataFrame:
+    def score(probabilities: np.ndarray, flagged: np.ndarray) -> dict[str, float]:
+        ranking = risk_scores(y, probabilities[:, 1], result.fold, groups, ERRORS_TO_BEAT_CHANCE[kind])
+        return ranking | flag_scores(y, flagged)
+
+    return result.scores(score).astype({"beats_chance": "boolean"}).assign(backtest=kind)
+
+
+def _tested(result: Backtest, roster: Roster, rows: np.ndarray, left: np.ndarray) -> pd.DataFrame:
+    return roster.people.iloc[rows].assign(fold=result.fold + 1, risk=result.probabilities[WINNER][:, 1], has_left=left)
+
+
+def _summarise(scores: pd.DataFrame, impact: pd.DataFrame, flags: bool, horizon: Horizon | None) -> dict[str, object]:
     """Tell the user the verdict, and return it for the asset's metadata."""
-    published, baseline = scores.loc[WINNER], scores.loc[BASELINE]
-    log.info(
-        "Published %s. On held-out rows: AUC %.3f (chance 0.5), average precision %.3f (base rate %.3f).",
-        result.winner,
-        published["auc"],
-        published["average_precision"],
-        baseline["average_precision"],
-    )
+    best = scores.loc[WINNER]
+    log.info("Published %s. Tested %s, its AUC is %.2f, where chance has 0.5.", *best[["setting", "backtest", "auc"]])
+    if horizon and best["horizon_months"] != horizon.months:
+        log.warning("This history only allows a test over %d months, which is not the horizon.", best["horizon_months"])
     if not scores["beats_chance"].any():
         log.warning("No model beats chance on this table: its columns do not tell leavers from stayers.")
-    elif not published["beats_chance"]:
+    elif not best["beats_chance"]:
         log.warning("The published model does not beat chance on this table. Do not rank people by its risks.")
+    if not flags:
+        log.info("Nobody is flagged, since the backtest gives no ground for it.")
     if attributes := uneven(impact):
         log.warning("The flags fall short of the four-fifths rule for %s; see attrition_impact.", listing(attributes))
-    figures = {name: round(float(published[name]), 4) for name in ("auc", "average_precision", "brier", "lift")}
-    return {"model": result.winner, "beats_chance": bool(published["beats_chance"]), **figures}
+    return {
+        "model": best["setting"],
+        "horizon": f"{horizon.months} months from {horizon.as_of}" if horizon else "none",
+        "beats_chance": bool(best["beats_chance"]),
+        "auc": round(float(best["auc"]), 2),
+    }

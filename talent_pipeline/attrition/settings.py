@@ -1,5 +1,7 @@
 """The `[attrition]` section of pipeline.toml."""
 
+from datetime import date
+
 from pydantic import Field, field_validator
 
 from talent_pipeline.tabular.settings import TabularSettings
@@ -11,10 +13,20 @@ class AttritionSettings(TabularSettings):
         description="The label's value, or list of values, that means the person left. Default: recognised when "
         "plain, as Yes, 1, true and Terminated are.",
     )
+    horizon_months: int = Field(
+        12, ge=1, le=60, description="The months that a risk covers, where the table has dates."
+    )
+    as_of: date | None = Field(
+        None,
+        description="The day from which risks count. Nothing later is used. Default: the latest snapshot, or a "
+        "roster's latest hire or exit.",
+    )
+    hire_date: str | None = Field(None, description="The column of hire dates. Default: found by its name.")
+    exit_date: str | None = Field(None, description="The column of exit dates. Default: found by its name.")
     period: str | None = Field(
         None,
-        description="The year or date of each row, for a backtest forward in time. Default: a column named like one, "
-        'when ids repeat. "" turns it off.',
+        description="The year, month or date of each row in a table of snapshots. Default: found by its values, when "
+        'ids repeat. "" turns off all dates, and with them the horizon.',
     )
     department: str | None = Field(
         None, description="The column by which expected leavers are summed. Default: found by its name."

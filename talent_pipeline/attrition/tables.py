@@ -114,7 +114,7 @@ SCORES = Table(
         Column("accuracy", "DOUBLE", "The share of rows whose flag was right."),
         Column("f1", "DOUBLE", "The harmonic mean of precision and recall."),
         Column("g_mean", "DOUBLE", "The geometric mean of the recall of leavers and of stayers."),
-        Column("beats_chance", "BOOLEAN", "Whether the AUC is over 3.5 standard errors above 0.5."),
+        Column("beats_chance", "BOOLEAN", "Whether the AUC is 3.5 standard errors above 0.5, or 2.75 forward in time."),
         Column("backtest", "VARCHAR", "`forward in time`, or `across people` without dates or enough history."),
         Column(
             "horizon_months",

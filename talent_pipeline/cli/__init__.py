@@ -4,6 +4,7 @@ import logging
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -25,6 +26,7 @@ app = typer.Typer(
 LakeOption = Annotated[
     Path | None, typer.Option("--lake", metavar="DIR", help="The lake. Default: TALENT_LAKE, else ./data_lake.")
 ]
+OutOption = Annotated[Path, typer.Option("--out", metavar="FILE", help="The private .csv or .xlsx file to write.")]
 Groups = Annotated[
     list[str] | None,
     typer.Argument(
@@ -154,6 +156,35 @@ def export(
 
     with opened(lake) as found:
         typer.echo("\n".join(map(str, write_files(found.warehouse, form.lower(), out))))
+
+
+@app.command()
+def score(
+    group: Annotated[str, typer.Argument(help="attrition or evaluation.")],
+    file: Annotated[Path, typer.Argument(help="A roster with the columns that the model was trained on.")],
+    out: OutOption,
+    by: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="Excel gets a sheet for each value. Default: the department.")
+    ] = None,
+    as_of: Annotated[
+        datetime | None, typer.Option(formats=["%Y-%m-%d"], help="The day from which risks count. Default: the latest.")
+    ] = None,
+    lake: LakeOption = None,
+) -> None:
+    """Apply the stored model to a roster, without training."""
+    from talent_pipeline.cli import scoring
+
+    with opened(lake) as found:
+        typer.echo(scoring.score(found, group, file, out, by, as_of and as_of.date()))
+
+
+@app.command()
+def review(out: OutOption, lake: LakeOption = None) -> None:
+    """Write the grades that deserve a second look, and each rater's leniency, for a calibration meeting."""
+    from talent_pipeline.cli import scoring
+
+    with opened(lake) as found:
+        typer.echo(scoring.review(found, out))
 
 
 @app.command()

@@ -3,10 +3,11 @@
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import cast
+from typing import Any, cast
 
 import pandas as pd
 
+from talent_pipeline.attrition.data import employees
 from talent_pipeline.careers.derive import derive_moves
 from talent_pipeline.careers.employers import read_aliases
 from talent_pipeline.careers.inputs import open_careers, own_lists, own_regions, refuse_both
@@ -15,6 +16,7 @@ from talent_pipeline.careers.layouts.regions import read_regions
 from talent_pipeline.careers.outcomes import FIRST_MALFORMED, WORDING
 from talent_pipeline.careers.titles.taxonomy import read_occupations
 from talent_pipeline.errors import InputError
+from talent_pipeline.evaluation.data import people
 from talent_pipeline.flows.counting import refuse_unplaced
 from talent_pipeline.flows.ready_made import ready_made_flows
 from talent_pipeline.flows.tables import CAREER_DUMP, CAREER_PLACES, CAREER_REGIONS, REGIONS, YEARS
@@ -109,6 +111,15 @@ def _table(read: Callable[[Sequence[Path], InputSettings], Rows]) -> Check:
     return lambda lake, paths: _rows(read(paths, lake.settings.input))
 
 
+def _employees(section: str, roles: Callable[[Rows, Any], dict[str, str]]) -> Check:
+    def check(lake: Lake, paths: list[Path]) -> Iterator[str]:
+        rows = read_frame(paths, lake.settings.input)
+        yield from _rows(rows)
+        yield from (f"{role}: {names}" for role, names in roles(rows, getattr(lake.settings, section)).items())
+
+    return check
+
+
 def _rows(rows: Rows) -> Iterator[str]:
     yield from _files(rows.readings)
     yield from _rejects(rows.left_out, len(rows.frame) + len(rows.left_out))
@@ -155,8 +166,8 @@ CHECKS: dict[str, Check] = {
     "regions": _table(read_regions),
     "employers": _table(read_aliases),
     "occupations": _table(read_occupations),
-    "attrition": _table(read_frame),
-    "evaluation": _table(read_frame),
+    "attrition": _employees("attrition", employees.roles),
+    "evaluation": _employees("evaluation", people.roles),
     "checkins": _checkins,
     "checkins_transfer": _checkins,
     "contacts": _contacts,

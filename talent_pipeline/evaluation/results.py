@@ -1,6 +1,7 @@
 """From a table of graded and ungraded people to the evaluation tables."""
 
 import logging
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
@@ -8,23 +9,29 @@ from sklearn.metrics import confusion_matrix
 
 from talent_pipeline.evaluation import tables
 from talent_pipeline.evaluation.data.people import read_people
+from talent_pipeline.evaluation.data.scale import places_of
 from talent_pipeline.evaluation.models.networks import paper_models
 from talent_pipeline.evaluation.models.ordinal import OrdinalRegression
 from talent_pipeline.evaluation.models.svm import SwarmSVM
+from talent_pipeline.evaluation.raters import leanings, leniencies
 from talent_pipeline.evaluation.review import review_list
 from talent_pipeline.evaluation.scores import expected_grade, grade_rule, grade_scores, selection_loss
 from talent_pipeline.evaluation.settings import EvaluationSettings
 from talent_pipeline.lake.output import Output
 from talent_pipeline.modelling import saving
+from talent_pipeline.modelling.threads import threads_for
 from talent_pipeline.reading.frames import Rows
-from talent_pipeline.tabular.backtest import Backtest, nested_backtest
+from talent_pipeline.tabular.backtest import Backtest, Lineup, nested_backtest
+from talent_pipeline.tabular.features import FeatureTable
 from talent_pipeline.tabular.impact import impact_ratios, uneven
 from talent_pipeline.tabular.models.boosted_trees import BoostedTrees
 from talent_pipeline.tabular.models.class_shares import ClassShares
 from talent_pipeline.tabular.models.classifier import Classifier
 from talent_pipeline.tabular.names import listing
-from talent_pipeline.tabular.reasons import drivers, effects, main_reasons
+from talent_pipeline.tabular.reasons import drivers, main_reasons
 from talent_pipeline.tabular.recipes import WINNER, Rules
+from talent_pipeline.tabular.roster import Roster, reread_roster
+from talent_pipeline.tabular.scorer import Scorer, scored_by
 from talent_pipeline.tabular.staff import Staff
 
 log = logging.getLogger(__name__)
@@ -43,7 +50,7 @@ def models(settings: EvaluationSettings, seed: int) -> list[Classifier]:
 
 def backtest(staff: Staff, settings: EvaluationSettings, seed: int) -> tuple[Backtest, pd.DataFrame]:
     """The backtest and its table of scores."""
-    result = nested_backtest(staff.features, staff.y, staff.folds, models(settings, seed), RULES)
+    result = nested_backtest(staff.features, staff.y, staff.folds, Lineup(models(settings, seed), RULES))
     return result, result.scores(lambda p, grades: grade_scores(staff.y[result.tested], grades, p))
 
 
@@ -51,33 +58,21 @@ def grade(table: Rows, settings: EvaluationSettings, seed: int) -> Output:
     """Backtest the models, then grade and explain every row with the winner."""
     staff, grades = read_people(table, settings, seed)
     result, scores = backtest(staff, settings, seed)
-    rows, count = np.arange(len(staff.y)), len(grades)
-    names = pd.array([*grades, None], dtype="str")
-    probabilities, predicted = result.predict(staff.features, rows)
-    found = effects(result, staff.features, rows, expected_grade)
-    reasons = main_reasons(found, staff.typed[list(staff.features.names)], either_way=True)
-    phrases = (
-        reasons["column_name"] + " = " + reasons["value"] + np.where(reasons["effect"] > 0, " (up); ", " (down); ")
-    )
-
-    people = staff.people.assign(
-        record=staff.people.groupby("employee_id").cumcount() + 1,
-        predicted_grade=names[predicted],
-        likeliest_grade=names[probabilities.argmax(axis=1)],
-        given_grade=names[staff.y],
-        probability=probabilities[rows, predicted],
-        expected_place=expected_grade(probabilities),
-        reasons=phrases.groupby(reasons["position"]).sum().str[:-2],
-        scored_by=np.where(result.fold < 0, "final model", "out of fold"),
-    )
+    roster, fold = staff.roster, staff.folds.fold
+    scorer = Scorer.of(roster, staff.features, result.predictors, fold)
+    rows, count, names = np.arange(len(staff.y)), len(grades), pd.array([*grades, None], dtype="str")
+    people, probabilities, predicted, found, reasons = _judge(scorer, grades, roster, staff.features, fold, staff.y)
+    rater = pd.Series(next((roster.text[name] for name in roster.having("rater")), None), people.index, "str")
+    residual = np.where(staff.y >= 0, staff.y + 1 - people["expected_place"], np.nan)
+    raters = leniencies(rater, people["employee_id"], residual)
     keys = people[["employee_id", "record"]]
-    review = review_list(staff.y, predicted, probabilities)
+    review = review_list(staff.y, predicted, probabilities, leanings(raters, rater))
     review["other_grade"] = names[review["other"].to_numpy()]
     review = review[(found != 0).any(axis=1)[review["position"]]]  # where no column counts, nobody stands out
     counts = confusion_matrix(staff.y[result.tested], result.decisions[WINNER], labels=range(count))
     high = lowest_high_grade(counts.sum(axis=1))
     last = ~people["employee_id"].duplicated(keep="last").to_numpy()
-    impact = impact_ratios(staff.protected[last], predicted[last] >= high)
+    impact = impact_ratios(roster.typed.loc[last, staff.protected], predicted[last] >= high)
     return Output(
         tables={
             tables.GRADES: people,
@@ -85,7 +80,8 @@ def grade(table: Rows, settings: EvaluationSettings, seed: int) -> Output:
                 grade=names[np.tile(np.arange(count), len(rows))], probability=probabilities.ravel()
             ),
             tables.REASONS: reasons.join(keys, on="position")[tables.REASONS.names],
-            tables.REVIEW: review.join(people, on="position").assign(rater=None)[tables.REVIEW.names],
+            tables.REVIEW: review.join(people.assign(rater=rater), on="position")[tables.REVIEW.names],
+            tables.RATERS: raters,
             tables.SCORES: scores,
             tables.SCALE: pd.DataFrame(
                 {
@@ -98,16 +94,49 @@ def grade(table: Rows, settings: EvaluationSettings, seed: int) -> Output:
                     "people": [people["employee_id"][staff.y == place].nunique() for place in range(count)],
                 }
             ),
-            tables.DRIVERS: drivers(found, staff.features, rows),
+            tables.DRIVERS: drivers(found, staff.features),
             tables.IMPACT: impact,
             tables.COLUMNS: staff.columns,
         },
-        model=saving.save((result.final, grades), "predictor"),
-        rejects=staff.rejects,
+        model=saving.save((scorer, grades), "predictor"),
+        rejects=roster.rejects,
         accounting=staff.accounting,
-        input_rows=staff.input_rows,
-        metadata=_summarise(result, scores.set_index("model"), impact),
+        input_rows=roster.input_rows,
+        metadata=_summarise(scores.set_index("model"), impact),
     )
+
+
+def score(model: Mapping[str, bytes], table: Rows) -> tuple[pd.DataFrame, Roster]:
+    """`tables.GRADES` for another roster, from a stored model, with the roster's rows in the same order."""
+    scorer, grades = saving.load(model, "predictor")
+    roster = reread_roster(table, "evaluation", scorer.kinds, scorer.roles)
+    features = FeatureTable.of(roster.typed, scorer.levels)
+    given = [places_of(roster.text[name], grades) for name in roster.having("label")] or [np.full(len(roster.text), -1)]
+    return _judge(scorer, grades, roster, features, scorer.folds_of(roster, features), given[0])[0], roster
+
+
+def _judge(
+    scorer: Scorer, grades: list[str], roster: Roster, features: FeatureTable, fold: np.ndarray, given: np.ndarray
+) -> tuple[pd.DataFrame, np.ndarray, np.ndarray, np.ndarray, pd.DataFrame]:
+    """`tables.GRADES`, and behind it the probabilities, the predicted places, all effects and the main ones."""
+    with threads_for(features.values.size):
+        probabilities, predicted = scorer.predict(features.values, fold)
+        found = scorer.effects(features.values, fold, expected_grade)
+    reasons = main_reasons(found, roster.typed[list(features.names)], either_way=True)
+    ends = np.where(reasons["effect"] > 0, " (up); ", " (down); ")
+    phrases = reasons["column_name"] + " = " + reasons["value"] + ends
+    names = pd.array([*grades, None], dtype="str")
+    people = roster.people.assign(
+        record=roster.people.groupby("employee_id").cumcount() + 1,
+        predicted_grade=names[predicted],
+        likeliest_grade=names[probabilities.argmax(axis=1)],
+        given_grade=names[given],
+        probability=probabilities[np.arange(len(given)), predicted],
+        expected_place=expected_grade(probabilities),
+        reasons=phrases.groupby(reasons["position"]).sum().str[:-2],
+        scored_by=scored_by(fold),
+    )
+    return people[tables.GRADES.names], probabilities, predicted, found, reasons
 
 
 def lowest_high_grade(given: np.ndarray) -> int:
@@ -116,17 +145,15 @@ def lowest_high_grade(given: np.ndarray) -> int:
     return 1 + int(np.abs(at_least[1:] / at_least[0] - 0.25).argmin())
 
 
-def _summarise(result: Backtest, scores: pd.DataFrame, impact: pd.DataFrame) -> dict[str, str | float]:
+def _summarise(scores: pd.DataFrame, impact: pd.DataFrame) -> dict[str, str | float]:
     """Tell the user the verdict, and return it for the asset's metadata."""
     published = scores.loc[WINNER]
     log.info(
-        "Published %s. On held-out rows: accuracy %.3f (commonest grade %.3f), quadratic kappa %.3f (chance 0).",
-        result.winner,
-        published["accuracy"],
-        scores.loc[BASELINE, "accuracy"],
+        "Published %s. On held-out rows its kappa is %.2f, where chance has 0.",
+        published["setting"],
         published["kappa"],
     )
-    if result.winner == BASELINE:
+    if published["setting"] == BASELINE:
         log.warning("No model beats the commonest grade on this table: its columns do not tell the grades apart.")
     elif published["kappa"] < 0.4:
         log.warning("The model agrees only weakly with the given grades. Do not judge single people by it.")
@@ -134,5 +161,5 @@ def _summarise(result: Backtest, scores: pd.DataFrame, impact: pd.DataFrame) -> 
         log.warning(
             "High grades fall short of the four-fifths rule for %s; see evaluation_impact.", listing(attributes)
         )
-    figures = {name: round(float(published[name]), 4) for name in ("accuracy", "macro_f1", "kappa")}
-    return {"model": result.winner, **figures}
+    figures = {name: round(float(published[name]), 2) for name in ("accuracy", "macro_f1", "kappa")}
+    return {"model": published["setting"], **figures}

@@ -7,9 +7,13 @@ FIRM = 0.9
 CLOSE = 0.1
 
 
-def review_list(given: np.ndarray, predicted: np.ndarray, probabilities: np.ndarray) -> pd.DataFrame:
+def review_list(
+    given: np.ndarray, predicted: np.ndarray, probabilities: np.ndarray, leaning: np.ndarray
+) -> pd.DataFrame:
     """`position`, `kind`, `rank`, `other` (the rival grade) and `strength`. `given` is -1 where there is no grade.
 
+    `leaning` is the leniency of a row's rater where that is clear, else 0. It counts as the chance that they move a
+    grade, and the grade is put down to a `lenient rater` or `harsh rater` when that is then the likelier story.
     A grade is `doubted` when the model puts `FIRM` or more on one side of it, and finds it under half as likely as
     it is among everyone; without that second test, every holder of a rare top grade would be listed. Any other row
     is a `close call` when the predicted grade leads its nearest rival by less than `CLOSE`.
@@ -20,16 +24,21 @@ def review_list(given: np.ndarray, predicted: np.ndarray, probabilities: np.ndar
     doubt = np.maximum(below, above)
     shares = np.bincount(given[given >= 0], minlength=len(grades)) / (given >= 0).sum()
     doubted = (given >= 0) & (given != predicted) & (doubt >= FIRM) & (probabilities[rows, given] < shares[given] / 2)
+    beyond, chance = np.where(leaning > 0, below, above), np.minimum(np.abs(leaning), FIRM)
+    moved = (given >= 0) & ((chance * beyond > (1 - chance) * (1 - beyond)) | (leaning * (given - predicted) > 0))
+    disputed = moved | doubted
 
     rival = np.where(grades == predicted[:, None], -1, probabilities).argmax(axis=1)
     lead = probabilities[rows, predicted] - probabilities[rows, rival]
     every = pd.DataFrame(
         {
             "position": rows,
-            "kind": np.where(doubted, "doubted", "close call"),
-            "other": np.where(doubted, given, rival),
-            "strength": np.where(doubted, doubt, 1 - np.abs(lead)),
+            "kind": np.select(
+                [moved & (leaning > 0), moved, doubted], ["lenient rater", "harsh rater", "doubted"], "close call"
+            ),
+            "other": np.where(disputed, given, rival),
+            "strength": np.select([moved, doubted], [beyond, doubt], 1 - np.abs(lead)),
         }
     )
-    listed = every[doubted | (lead < CLOSE)].sort_values(["kind", "strength"], ascending=False, kind="stable")
+    listed = every[disputed | (lead < CLOSE)].sort_values(["kind", "strength"], ascending=False, kind="stable")
     return listed.assign(rank=listed.groupby("kind").cumcount() + 1).reset_index(drop=True)

@@ -17,6 +17,10 @@ class EvaluationSettings(TabularSettings):
     ungraded: tuple[str | float, ...] = Field(
         (), description="Values of the label that mean no grade, beyond an empty cell, `n/a` and `Not rated`."
     )
+    rater: str | None = Field(
+        None,
+        description='The column of who gave the grade. Default: one named like `Rater` or `Manager`. "" for none.',
+    )
     hidden: tuple[Annotated[int, Field(ge=1, le=512)], ...] = Field(
         (16, 10), min_length=1, max_length=4, description="The widths of the belief networks' hidden layers."
     )

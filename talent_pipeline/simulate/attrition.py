@@ -7,6 +7,7 @@ import pandas as pd
 from scipy.special import expit
 
 DEMO_SIZE = 800
+LAST_DAY = np.datetime64("2024-12-31")
 
 
 def simulate(size: int, seed: int) -> tuple[pd.DataFrame, np.ndarray]:
@@ -58,6 +59,20 @@ def simulate(size: int, seed: int) -> tuple[pd.DataFrame, np.ndarray]:
     return table, risk
 
 
+def roster(size: int, seed: int) -> tuple[pd.DataFrame, np.ndarray]:
+    """The same people, hired over five years, and each one's true risk in any year after their first.
+
+    In the first year their hazard is twice as high.
+    """
+    table, risk = simulate(size, seed)
+    rng = np.random.default_rng([seed, 1])
+    hired = LAST_DAY - rng.integers(0, 5 * 365, size)
+    years = rng.exponential(size=size) / -np.log1p(-risk)
+    left = hired + np.ceil(365 * np.where(years < 2, years / 2, years - 1)).astype(int)
+    table = table.drop(columns=["YearsAtCompany", "Attrition"])
+    return table.assign(HireDate=hired.astype(str), ExitDate=np.where(left <= LAST_DAY, left.astype(str), "")), risk
+
+
 def write(raw: Path, size: int, seed: int) -> None:
     (raw / "attrition").mkdir(parents=True, exist_ok=True)
-    simulate(size, seed)[0].to_csv(raw / "attrition" / "simulated_employees.csv", index=False)
+    roster(size, seed)[0].to_csv(raw / "attrition" / "simulated_employees.csv", index=False)

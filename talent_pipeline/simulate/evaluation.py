@@ -12,7 +12,7 @@ GRADES = np.array(["Poor", "Fair", "Good", "Excellent"])
 def teachers(size: int, seed: int) -> pd.DataFrame:
     """The panel weighs teaching and research, and marks down a poor student score. It leaves a tenth ungraded.
 
-    Gender, age, faculty, committees and service have no effect on the grade.
+    Gender, age, faculty, committees and service have no effect on the grade. Reviewer A is lenient.
     """
     random = np.random.default_rng(seed)
     teaching, research = random.normal(size=(2, size))
@@ -32,14 +32,17 @@ def teachers(size: int, seed: int) -> pd.DataFrame:
             "Committees": random.poisson(1.5, size),
         }
     )
+    reviewer = np.random.default_rng([seed, 1]).choice(list("ABCDEFGH"), size)
     merit = (
         (table["StudentScore"] - 80) / 8
         + (table["TeachingHours"] - 240) / 120
         + 1.3 * (np.log1p(table["Papers"]) - 1.4)
         + 0.6 * np.minimum(table["Grants"], 2)
         - 1.5 * (table["StudentScore"] < 70)
+        + 1.2 * (reviewer == "A")
         + random.normal(0, 0.45, size)
     )
+    table["Reviewer"] = np.char.add("Reviewer ", reviewer)
     table["Rating"] = np.where(random.random(size) < 0.1, "", GRADES[np.digitize(merit, [-1.5, 0.3, 2.0])])
     return table
 

@@ -4,39 +4,13 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
 from sklearn.preprocessing import MinMaxScaler, OneHotEncoder, StandardScaler
 
-MOST_LEVELS = 40
+from talent_pipeline.tabular.features import MOST_EMPTY, MOST_LEVELS, FeatureTable
+
 _MOST_INDICATORS = 600
 _FEWEST_PER_LEVEL = 3
-MOST_EMPTY = 0.7
 _CLIP = 5.0
-
-
-@dataclass(frozen=True)
-class FeatureTable:
-    """The model's columns as one matrix: numbers, dates as days since 1970, categories as codes, blanks as NaN."""
-
-    names: tuple[str, ...]
-    levels: tuple[tuple[str, ...] | None, ...]  # what a category's codes stand for; None for numbers and dates
-    values: np.ndarray
-
-    @classmethod
-    def of(cls, typed: pd.DataFrame) -> "FeatureTable":
-        """From a frame of numbers, dates and pandas categoricals."""
-        columns = [typed[name] for name in typed.columns]
-        levels = tuple(tuple(c.cat.categories) if isinstance(c.dtype, pd.CategoricalDtype) else None for c in columns)
-        return cls(tuple(typed.columns), levels, np.column_stack([as_floats(column) for column in columns]))
-
-
-def as_floats(column: pd.Series) -> np.ndarray:
-    """One typed column as it stands in `FeatureTable.values`."""
-    if isinstance(column.dtype, pd.CategoricalDtype):
-        return np.where(column.isna(), np.nan, column.cat.codes)
-    if column.dtype.kind == "M":
-        column = (column - np.datetime64("1970-01-01")) / np.timedelta64(1, "D")
-    return column.to_numpy(dtype=np.float64, na_value=np.nan)
 
 
 class Encoder:
@@ -50,7 +24,7 @@ class Encoder:
     def __init__(self, features: FeatureTable, rows: np.ndarray) -> None:
         values = features.values[rows]
         blank = np.isnan(values)
-        sizes = np.array([len(levels or ()) for levels in features.levels])
+        sizes = np.array([len(levels or ()) for levels in features.levels.values()])
         varies = (np.fmin.reduce(values) < np.fmax.reduce(values)) | ((sizes > 0) & (blank != blank[0]).any(axis=0))
         kept = varies & ((blank.mean(axis=0) <= MOST_EMPTY) | (sizes == 1))
         self.numbers, self.categories = np.flatnonzero(kept & (sizes == 0)), np.flatnonzero(kept & (sizes > 0))

@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from talent_pipeline.tabular.encoding import as_floats
+from talent_pipeline.tabular.features import as_floats
 
 
 def fingerprints(frame: pd.DataFrame) -> np.ndarray:

@@ -7,15 +7,18 @@ import re
 
 import numpy as np
 import pandas as pd
-from scipy.stats import binom
+from scipy.special import bdtr
 
-from talent_pipeline.tabular.encoding import as_floats
+from talent_pipeline.tabular.features import as_floats
 from talent_pipeline.tabular.folds import Folds
 from talent_pipeline.tabular.names import squash
 
+_ALONE = "it alone reproduces the label"
 _MOST_SKILL = 0.9
 _MOST_OUTSIDE = 0.3
 _FEWEST = 5
+_MOST_ROWS = 100_000
+_REWARD_NAME = re.compile(r"bonus|raise|increase|increment|hike|merit|award|payout")
 _EXIT_NAME = re.compile(
     r"terminat|resignation|separation(date|reason|type)|offboard|rehire(eligib|able)|eligibleforrehire|severance"
     r"|^(term|exit|leaving|leaver|departure|attrition|quit)(date|reason|type|code|interview|year|category)"
@@ -24,31 +27,43 @@ _EXIT_NAME = re.compile(
 )
 
 
-def find_leaks(typed: pd.DataFrame, y: np.ndarray, folds: Folds, leaving: bool) -> dict[str, str]:
-    """The columns that give the label away, each with the reason.
-
-    With `leaving`, class 1 is an event that leaves traces in the record and class 0 is its absence, which allows
-    sharper tests.
-    """
-    rows = folds.order
-    y, fold = y[rows], folds.fold[rows]
-    leaks: dict[str, str] = {}
-    ordered: dict[str, np.ndarray] = {}
-    for name in typed.columns:
-        values = as_floats(typed[name])[rows]
-        codes = pd.factorize(values, use_na_sentinel=False)[0]
-        views = [np.where(np.bincount(codes)[codes] < _FEWEST, 0, codes + 1)]
-        if not isinstance(typed[name].dtype, pd.CategoricalDtype) and not np.isnan(values).all():
-            ordered[name] = values
-            views.append(_ranges(values, y))
-        if max(_skill(cells, y, fold) for cells in views) >= _MOST_SKILL:
-            leaks[name] = "it alone reproduces the label"
-        elif leaving and (trace := _trace(name, codes, values, y, typed[name].dtype.kind == "M")):
+def exit_leaks(typed: pd.DataFrame, y: np.ndarray, folds: Folds) -> dict[str, str]:
+    """The columns that give away who left (class 1), each with the reason. Leaving leaves traces in the record."""
+    rows = folds.order[:_MOST_ROWS]
+    typed, y = typed.iloc[rows], y[rows]
+    leaks = {}
+    for name, column in typed.items():
+        if reproduces(column, y, folds.fold[rows]):
+            leaks[name] = _ALONE
+        elif trace := _trace(column, y):
             leaks[name] = trace
-    ordered = {name: values for name, values in ordered.items() if name not in leaks}
-    if leaving and ordered:
-        leaks |= _stopped_clocks(ordered, y)
+    ordered = {name: as_floats(c) for name, c in typed.items() if name not in leaks and c.dtype != "category"}
+    return leaks | _pairs(pd.DataFrame(ordered, range(len(y))), y)
+
+
+def grade_leaks(typed: pd.DataFrame, y: np.ndarray, folds: Folds) -> dict[str, str]:
+    """The columns that are written from the grade: its code, a reward, or a score that only the graded have.
+
+    A finer measure that settles the grade is what the graders go by, and stays.
+    """
+    rows, leaks = folds.order[:_MOST_ROWS], {}
+    for name, column in typed.items():
+        is_code = column.dtype == "category" or column.nunique() <= 2 * (y.max() + 1)
+        graded_only = (y < 0).any() and column[y < 0].isna().mean() > 0.9
+        if (is_code or graded_only or _REWARD_NAME.search(squash(name))) and reproduces(
+            column.iloc[rows], y[rows], folds.fold[rows]
+        ):
+            leaks[name] = _ALONE
     return leaks
+
+
+def reproduces(column: pd.Series, y: np.ndarray, fold: np.ndarray) -> bool:
+    values = as_floats(column)
+    codes = pd.factorize(values, use_na_sentinel=False)[0]
+    views = [np.where(np.bincount(codes)[codes] < _FEWEST, 0, codes + 1)]
+    if column.dtype != "category" and column.count():
+        views.append(_ranges(values, y))
+    return max(_skill(cells, y, fold) for cells in views) >= _MOST_SKILL
 
 
 def _ranges(values: np.ndarray, y: np.ndarray) -> np.ndarray:
@@ -77,48 +92,53 @@ def _skill(cells: np.ndarray, y: np.ndarray, fold: np.ndarray) -> float:
     return max(skills)
 
 
-def _trace(name: str, codes: np.ndarray, values: np.ndarray, y: np.ndarray, is_date: bool) -> str | None:
+def _trace(column: pd.Series, y: np.ndarray) -> str | None:
     """Marks that leaving makes on a column without settling every row."""
+    codes = pd.factorize(as_floats(column), use_na_sentinel=False)[0]
     stayers, leavers = codes[y == 0], codes[y == 1]
     usual = np.bincount(stayers).argmax()
     usual_stayers, usual_leavers = (stayers == usual).mean(), int((leavers == usual).sum())
     # An honest predictor would leave at least a tenth of the leavers on the usual value.
-    if (
-        usual_stayers >= 0.6
-        and usual_leavers <= 0.01 * len(leavers)
-        and binom.cdf(usual_leavers, len(leavers), 0.1) < 1e-3
-    ):
+    if usual_stayers >= 0.6 and usual_leavers <= 0.01 * len(leavers) and bdtr(usual_leavers, len(leavers), 0.1) < 1e-3:
         return "most stayers share one value, and next to no leaver has it"
     marked = len(leavers) - usual_leavers
     if marked >= max(_FEWEST, 0.1 * len(leavers)) and (stayers != usual).sum() <= 0.05 * marked:
         return "it is filled in, or departs from its usual value, for leavers only"
-    if is_date and _outside(values, y) >= _MOST_OUTSIDE:
+    if column.dtype.kind == "M" and _outside(as_floats(column), y) >= _MOST_OUTSIDE:
         return "leavers have dates that no stayer has"
-    if _EXIT_NAME.search(squash(name)):
+    if _EXIT_NAME.search(squash(str(column.name))):
         return "its name describes an exit"
     return None
 
 
-def _outside(values: np.ndarray, y: np.ndarray) -> float:
-    """The share of leavers beyond the range of practically all stayers."""
-    stayers, leavers = (values[(y == k) & ~np.isnan(values)] for k in (0, 1))
+def _outside(values: np.ndarray, y: np.ndarray, tail: float = 0.005) -> float:
+    """The share of leavers beyond the stayers' range, less its two tails."""
+    stayers, leavers = (values[(y == k) & np.isfinite(values)] for k in (0, 1))
     if len(stayers) < 10 * _FEWEST:
         return 0.0
-    low, high = np.quantile(stayers, [0.005, 0.995])
+    low, high = np.quantile(stayers, [tail, 1 - tail])
     beyond = int(((leavers < low) | (leavers > high)).sum())
-    return beyond / (y == 1).sum() if beyond >= _FEWEST else 0.0
+    return beyond / (y == 1).sum() if beyond >= 2 * _FEWEST else 0.0
 
 
-def _stopped_clocks(ordered: dict[str, np.ndarray], y: np.ndarray) -> dict[str, str]:
-    """Pairs such as hire date and tenure: for stayers they add up to today, for leavers to the day they left."""
-    frame = pd.DataFrame(ordered)
-    correlation = frame[y == 0].head(2000).corr(min_periods=10 * _FEWEST).to_numpy()
+def _pairs(frame: pd.DataFrame, y: np.ndarray) -> dict[str, str]:
+    """Two columns that keep step for stayers, and part when someone leaves.
+
+    A hire date and a tenure add up to today, or to the day of leaving. The pay received is the salary, or a part of it.
+    """
+    correlation = frame[y == 0].head(2000).rank().corr(min_periods=10 * _FEWEST).to_numpy()
     leaks: dict[str, str] = {}
-    for one, other in np.argwhere(np.triu(correlation < -0.95, 1)):
-        # The one with the larger values is the date or year. The duration, which a model can use, stays.
-        start, duration = sorted(frame.columns[[one, other]], key=lambda name: -frame[name].median())
-        known = frame.loc[y == 0, [duration, start]].dropna()
-        residual = frame[start] - np.polyfit(known[duration], known[start], 1)[0] * frame[duration]
-        if duration not in leaks and _outside(residual.to_numpy().round(6), y) >= _MOST_OUTSIDE:
-            leaks[start] = f'together with "{duration}" it gives the day of leaving'
+    for at in np.argwhere(np.triu(np.abs(correlation) > 0.6, 1)):
+        pair = frame.iloc[:, at]
+        if correlation[*at] < 0:  # the one with the larger values is the date. The duration, which is of use, stays
+            kept, leak = pair.median().sort_values().index
+        else:  # leaving changes the one that sets leavers further apart
+            kept, leak = pair.rank().corrwith(pd.Series(y)).abs().sort_values().index
+        known = pair[y == 0].dropna()
+        slope = np.sign(correlation[*at]) * known[leak].std() / known[kept].std()
+        for joint in (pair[leak] - slope * pair[kept], pair[leak] / pair[kept]):
+            for tail, most in ((0.005, _MOST_OUTSIDE), (0.1, 2 * _MOST_OUTSIDE)):  # new hires have part pay too
+                alone = max(_outside(pair[name].to_numpy(), y, tail) for name in pair)
+                if kept not in leaks and _outside(joint.to_numpy().round(6), y, tail) >= max(most, alone + 0.1):
+                    leaks[leak] = f'together with "{kept}" it shows who left'
     return leaks

@@ -1,4 +1,4 @@
-"""Finding columns by name: those the settings name, the label and the id."""
+"""Finding columns by name: those the settings name, and the label."""
 
 import difflib
 import re
@@ -7,16 +7,17 @@ from collections.abc import Iterable, Sequence
 
 import pandas as pd
 
-from talent_pipeline.errors import InputError
+from talent_pipeline.errors import InputError, ask
+from talent_pipeline.reading.columns import key
+from talent_pipeline.reading.values import is_missing
 
-_PERSON = r"(employee|emp|empl|staff|person|personnel|pers|personal|worker|associate|teacher|mitarbeiter)"
-_PERSON_ID = re.compile(rf"{_PERSON}(id|number|num|no|nr|nummer|code|key|ref)|id{_PERSON}|matricule|工号|员工编号")
-_PLAIN_ID = re.compile(rf"id|eid|userid|enrolleeid|{_PERSON}|编号")
+_MOST_VALUES = 12  # of a label that is found by its name
+_DEPARTMENT_NAMES = (
+    r"(emp|employee)?(department|dept|abteilung|departamento|département)(name|desc)?|(所属)?部门",
+    r"(department|dept)(id|code)|division|businessunit|team|function",
+)
 
-
-def squash(name: str) -> str:
-    """A name without letter case, spacing and punctuation: `Employee_ID` gives `employeeid`."""
-    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold())
+squash = key  # a name as it is compared
 
 
 def words(name: str) -> list[str]:
@@ -42,45 +43,24 @@ def named(columns: Iterable[str], name: str, setting: str) -> str:
     raise InputError(f'{setting} names the column "{name}", which the table does not have. {hint}')
 
 
-def find_label(
-    table: pd.DataFrame, given: str | None, section: str, patterns: Sequence[str], most_values: int = 12
-) -> str:
-    """The label: the column `given`, else the only one whose squashed name matches a regular expression.
-
-    `patterns` run from the surest to the loosest, and the first that matches any column decides. A column with over
-    `most_values` values is no label. When none is obvious, the message lists the candidates.
-    """
-    if given is not None:
-        return named(table.columns, given, f"[{section}] label")
-    distinct = table.nunique()
-    candidates = list(distinct.index[distinct.between(2, most_values)])
-    for pattern in patterns:
-        matches = [name for name in distinct.index[distinct <= most_values] if re.fullmatch(pattern, squash(name))]
-        if len(matches) == 1:
-            return matches[0]
-        if matches:
-            candidates = matches
-            break
-    found = f"Candidates: {listing(candidates, 30)}." if candidates else f"No column has 2 to {most_values} values."
-    raise InputError(
-        f'The label of the {section} table is not obvious. Set label = "..." under [{section}] in pipeline.toml. '
-        + found
-    )
+def label_by_name(table: pd.DataFrame, patterns: Sequence[str]) -> list[str]:
+    """The columns of few values that match the first of `patterns` to match any. They run from surest to loosest."""
+    few = [name for name in table if len(table[name].cat.categories) <= _MOST_VALUES]
+    matches = ([name for name in few if re.fullmatch(pattern, squash(name))] for pattern in patterns)
+    return next(filter(None, matches), [])
 
 
-def find_id(table: pd.DataFrame, given: str | None, section: str) -> str | None:
-    """The column that identifies an employee, or None when there is none and the row number has to serve."""
-    if given is not None:
-        return named(table.columns, given, f"[{section}] id")
-    for pattern in (_PERSON_ID, _PLAIN_ID):
-        matches = [
-            column for column in table.columns if pattern.fullmatch(squash(column)) and table[column].nunique() > 2
-        ]
-        if len(matches) == 1:
-            return matches[0]
-        if matches:
-            raise InputError(
-                f'The id of the {section} table is not obvious. Set id = "..." under [{section}] in pipeline.toml. '
-                f"Candidates: {listing(matches)}."
-            )
-    return None
+def ask_for_label(table: pd.DataFrame, candidates: Sequence[str], section: str) -> InputError:
+    candidates = candidates or [name for name in table if 2 <= len(table[name].cat.categories) <= _MOST_VALUES]
+    found = f"Candidates: {listing(candidates, 30)}." if candidates else f"No column has 2 to {_MOST_VALUES} values."
+    return ask(f"The label of the {section} table is not obvious. {found}", section, 'label = "..."')
+
+
+def department_column(table: pd.DataFrame) -> str | None:
+    return next((name for names in _DEPARTMENT_NAMES for name in table if re.fullmatch(names, squash(name))), None)
+
+
+def without_missing(label: pd.Series) -> pd.Series:
+    """`NA` or `-` is an empty label, unless the label would be left with one value."""
+    missing = label.cat.categories[is_missing(label.cat.categories.to_series())]
+    return label.cat.remove_categories(missing) if len(label.cat.categories) - len(missing) > 1 else label

@@ -5,37 +5,45 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
-from talent_pipeline.tabular.backtest import Backtest
-from talent_pipeline.tabular.encoding import FeatureTable
+from talent_pipeline.tabular.backtest import Predictor
+from talent_pipeline.tabular.features import FeatureTable
 
 _TYPICAL = 3
 _BATCH = 8192  # changed rows per call to a model
 
+Typical = tuple[np.ndarray, np.ndarray, np.ndarray]  # the column, value and weight of each typical value
+
+
+def typical_values(features: FeatureTable) -> Typical:
+    """For a number, the medians of its thirds. For a category, its three commonest values by their frequency."""
+    found = []
+    for column, levels in enumerate(features.levels.values()):
+        values = features.values[~np.isnan(features.values[:, column]), column]
+        if levels is None and len(values):
+            values = np.quantile(values, (np.arange(_TYPICAL) + 0.5) / _TYPICAL, method="inverted_cdf")
+        options, counts = np.unique(values, return_counts=True)
+        common = np.argsort(-counts, kind="stable")[:_TYPICAL]
+        found.append((np.full(len(common), column), options[common], counts[common] / counts[common].sum()))
+    columns, options, weights = map(np.concatenate, zip(*found, strict=True))
+    return columns, options, weights
+
 
 def effects(
-    result: Backtest, features: FeatureTable, rows: np.ndarray, measure: Callable[[np.ndarray], np.ndarray]
+    predictor: Predictor, values: np.ndarray, typical: Typical, measure: Callable[[np.ndarray], np.ndarray]
 ) -> np.ndarray:
-    """Shaped (rows, columns): how much higher `measure` is than if that one column held typical values.
+    """Shaped like `values`: how much higher `measure` is than if that one column held typical values.
 
     `measure` turns probabilities into one number per row, such as the log odds of leaving or the expected grade.
-    Each row is explained by the model that scored it. The typical values of a number are the medians of its
-    thirds; those of a category are its three commonest values, weighted by their frequency.
     """
-    found = np.zeros((len(rows), len(features.names)))
-    typical = [_typical(features, column) for column in range(len(features.names))]
-    column = np.repeat(np.arange(len(typical)), [len(options) for options, _ in typical])
-    options, weights = (np.concatenate(part) for part in zip(*typical, strict=True))
-    step = max(_BATCH // len(column), 1)
-    for predictor, at in result.predictors(rows):
-        used = np.isin(column, predictor.encoder.source)
-        actual = measure(predictor(features.values[rows[at]]))
-        for start in range(0, len(at), step):
-            values = features.values[rows[at[start : start + step]]]
-            row, option = np.nonzero((values[:, column] != options) & used)
-            changed = values[row]
-            changed[np.arange(len(row)), column[option]] = options[option]
-            change = weights[option] * (actual[start + row] - measure(predictor(changed)))
-            np.add.at(found, (at[start + row], column[option]), change)
+    column, options, weights = typical
+    found, actual = np.zeros(values.shape), measure(predictor(values))
+    used, step = np.isin(column, predictor.encoder.source), max(_BATCH // max(len(column), 1), 1)
+    for start in range(0, len(values), step):
+        row, option = np.nonzero((values[start : start + step, column] != options) & used)
+        changed = values[start + row]
+        changed[np.arange(len(row)), column[option]] = options[option]
+        change = weights[option] * (actual[start + row] - measure(predictor(changed)))
+        np.add.at(found, (start + row, column[option]), change)
     return found.round(4)
 
 
@@ -63,16 +71,16 @@ def main_reasons(found: np.ndarray, typed: pd.DataFrame, count: int = 3, either_
     )
 
 
-def drivers(found: np.ndarray, features: FeatureTable, rows: np.ndarray) -> pd.DataFrame:
+def drivers(found: np.ndarray, features: FeatureTable) -> pd.DataFrame:
     """The columns by mean absolute effect, as `rank`, `column_name`, `importance`, `share` and `direction`.
 
     The direction says what raises the measure: `higher` or `lower` values, `mixed`, or `by category`. No value is
     named, since a value may be a manager's name.
     """
-    importance = np.abs(found).mean(axis=0) if len(rows) else np.zeros(len(features.names))
+    importance = np.abs(found).mean(axis=0) if len(found) else np.zeros(len(features.names))
     directions = []
-    for column, levels in enumerate(features.levels):
-        pair = pd.DataFrame({"value": features.values[rows, column], "effect": found[:, column]})
+    for column, levels in enumerate(features.levels.values()):
+        pair = pd.DataFrame({"value": features.values[:, column], "effect": found[:, column]})
         trend = pair.corr(method="spearman").iloc[0, 1] if levels is None else 0.0
         shape = "higher" if trend > 0.5 else "lower" if trend < -0.5 else "mixed"
         directions.append("none" if not importance[column] else shape if levels is None else "by category")
@@ -93,14 +101,3 @@ def as_text(column: pd.Series) -> np.ndarray:
     codes, distinct = pd.factorize(column)
     form = {"M": "%Y-%m-%d", "f": ".12g"}.get(column.dtype.kind, "")
     return np.array([*(format(value, form) for value in distinct), "(blank)"], dtype=object)[codes]
-
-
-def _typical(features: FeatureTable, column: int) -> tuple[np.ndarray, np.ndarray]:
-    """A column's typical values and their weights."""
-    values = features.values[:, column]
-    values = values[~np.isnan(values)]
-    if features.levels[column] is None and len(values):
-        values = np.quantile(values, (np.arange(_TYPICAL) + 0.5) / _TYPICAL, method="inverted_cdf")
-    options, counts = np.unique(values, return_counts=True)
-    common = np.argsort(-counts, kind="stable")[:_TYPICAL]
-    return options[common], counts[common] / counts[common].sum()

@@ -5,12 +5,15 @@ import re
 import numpy as np
 import pandas as pd
 
-from talent_pipeline.tabular.encoding import MOST_EMPTY, MOST_LEVELS
+from talent_pipeline.tabular.features import MOST_EMPTY, MOST_LEVELS
 from talent_pipeline.tabular.names import squash
 
-_PERSONAL = re.compile(
-    r"(employee|emp|staff|first|last|full|given|family|sur)?name|(employee|work|home|mobile|personal)?(email|phone|ssn)(address|number)?|姓名"
-)
+_OWN_NAME = r"(employee|emp|staff|preferred|legal)?(first|last|full|given|family|sur|vor|nach)?name|employee|姓名"
+_PERSONAL = re.compile(rf"{_OWN_NAME}|(employee|work|home|mobile|personal)?(email|phone|ssn)(address|number)?")
+
+
+def is_own_name(name: str) -> bool:
+    return bool(re.fullmatch(_OWN_NAME, squash(name)))
 
 
 def names_a_person(column: pd.Series) -> bool:
@@ -23,7 +26,7 @@ def mostly_empty(column: pd.Series) -> bool:
     return bool(column.isna().mean() > MOST_EMPTY and column.nunique() != 1)
 
 
-def unusable(column: pd.Series, person: np.ndarray, y: np.ndarray) -> str | None:
+def unusable(column: pd.Series, person: np.ndarray) -> str | None:
     """`identifier`, `empty` or `constant`, or None for a column that may hold something."""
     filled = column.notna().to_numpy()
     distinct = column.nunique()
@@ -37,5 +40,5 @@ def unusable(column: pd.Series, person: np.ndarray, y: np.ndarray) -> str | None
     if isinstance(column.dtype, pd.CategoricalDtype):
         is_identifier = distinct > max(MOST_LEVELS / 2, 0.8 * people)
     else:  # a row counter
-        is_identifier = column.dtype.kind == "f" and distinct == len(y) > 20 and np.ptp(column) == distinct - 1
+        is_identifier = column.dtype.kind == "f" and distinct == len(column) > 20 and np.ptp(column) == distinct - 1
     return "identifier" if is_identifier and filled.mean() > 1 - MOST_EMPTY else None

@@ -10,7 +10,8 @@ class TabularSettings(Section):
 
     label: str | None = Field(None, description="The column to predict. Default: found by its name.")
     id: str | None = Field(
-        None, description="The column that identifies an employee. Default: found by its name, else the row number."
+        None,
+        description="The column that identifies an employee. Default: found by name or values, else the row number.",
     )
     same_person: tuple[str, ...] = Field(
         (), description="Columns that together recognise a person who has several rows and no id."
@@ -23,4 +24,4 @@ class TabularSettings(Section):
     use_protected: bool = Field(
         False, description="Let the model use sex, age, ethnicity, marital status and other protected attributes."
     )
-    folds: int = Field(5, ge=3, le=10, description="Folds of the backtest.")
+    folds: int = Field(5, ge=3, le=10, description="Folds of a backtest across people.")

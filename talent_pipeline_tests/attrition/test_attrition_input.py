@@ -4,16 +4,15 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from talent_pipeline.attrition.data.employees import read_employees
-from talent_pipeline.attrition.data.outcome import read_outcome
-from talent_pipeline.attrition.results import current_rows
+from talent_pipeline.attrition.data.employees import current_rows, read_employees
+from talent_pipeline.attrition.data.outcome import _key, read_outcome
 from talent_pipeline.attrition.settings import AttritionSettings
 from talent_pipeline.errors import InputError
 from talent_pipeline.reading.frames import read_frame
 from talent_pipeline.reading.settings import InputSettings
 from talent_pipeline.simulate.attrition import simulate
 from talent_pipeline.tabular.columns import categories
-from talent_pipeline.tabular.periods import in_time_order
+from talent_pipeline.tabular.identity import read_period
 
 
 @pytest.fixture
@@ -27,7 +26,7 @@ def read(tmp_path):
         table.to_csv(tmp_path / "staff.csv", index=False, **(save or {}))
         return read_employees(
             read_frame([tmp_path / "staff.csv"], InputSettings(), others=True), AttritionSettings(**settings), 0
-        )
+        ).staff
 
     return read
 
@@ -37,9 +36,9 @@ def roles(staff):
 
 
 def outcome(values, name="Attrition", left=None):
-    return read_outcome(categories(pd.Series(values, name=name, dtype="str")), AttritionSettings(left=left).left)[
-        0
-    ].tolist()
+    label = categories(pd.Series(values, name=name, dtype="str"))
+    meanings = read_outcome(label, AttritionSettings(left=left).left)
+    return [-1 if pd.isna(value) else meanings[_key(value)] for value in label]
 
 
 def test_plain_labels_need_no_setting():
@@ -58,6 +57,35 @@ def test_other_labels_ask_for_the_setting():
     assert outcome(["-1", "1"], left=1) == [0, 1]
     with pytest.raises(InputError, match='but not "Gone"'):
         outcome(["A", "B"], left="Gone")
+
+
+def test_one_under_status_is_asked_about_unless_exit_dates_settle_it(read, table):
+    table = table[table["Attrition"] != ""]
+    coded = table.assign(Status=(table["Attrition"] == "No").astype(int)).drop(columns="Attrition")
+    np.testing.assert_array_equal(read(coded).y, table["Attrition"] == "Yes")
+    np.testing.assert_array_equal(read(coded, label="exit date").y, table["Attrition"] == "Yes")
+    with pytest.raises(InputError, match=r'(?s)what "0", "1" means.*left ='):
+        read(coded.drop(columns="ExitDate"))
+
+
+def test_a_column_that_one_file_lacks_is_an_error_unless_it_is_the_label(table, tmp_path):
+    def read_both(lacking):
+        table[:150].to_csv(tmp_path / "a.csv", index=False)
+        table[150:].drop(columns=lacking).to_csv(tmp_path / "b.csv", index=False)
+        rows = read_frame(sorted(tmp_path.glob("*.csv")), InputSettings(), others=True)
+        return read_employees(rows, AttritionSettings(), 0).staff
+
+    assert (read_both("Attrition").y[150:] == -1).all()
+    with pytest.raises(InputError, match=r'b\.csv lacks the column "Salary"'):
+        read_both("Salary")
+
+
+def test_an_id_under_any_name_is_found_by_its_values(read, table):
+    table = table.rename(columns={"EmployeeID": "Pass"}).drop(columns="ExitDate")
+    assert roles(read(table))["Pass"] == "id"
+    twice = pd.concat([table, table.assign(Satisfaction=1, Salary=table["Salary"] + 7)])
+    assert roles(read(twice))["Pass"] == "id"  # each value always has one gender
+    assert "id" not in roles(read(table.drop(columns="Pass"))).values()
 
 
 def test_case_and_spaces_do_not_make_a_new_category():
@@ -84,12 +112,12 @@ def test_roles_are_found_and_told(read, table, caplog):
 def test_settings_let_columns_in_and_out(read, table):
     staff = read(table.assign(EndCode=table["Attrition"]), use_protected=True, keep=["end code"], ignore=["OFFICE"])
     assert {"Age", "Gender", "EndCode"} <= set(staff.features.names) and "Office" not in staff.features.names
-    assert list(staff.protected) == ["Age", "Gender"]
+    assert staff.protected == ["Age", "Gender"]
 
 
 def test_an_unclear_label_or_id_lists_the_candidates(read, table):
     with pytest.raises(InputError, match=r'Candidates: .*"OverTime", "Q17"'):
-        read(table.rename(columns={"Attrition": "Q17"}))
+        read(table.rename(columns={"Attrition": "Q17"}).drop(columns="ExitDate"))
     with pytest.raises(InputError, match='Candidates: "EmployeeID", "Staff No"'):
         read(table.assign(**{"Staff No": range(200)}))
     with pytest.raises(InputError, match='Did you mean "Attrition"'):
@@ -101,9 +129,9 @@ def test_kinds_of_column(read, table):
     table["ManagerID"] = np.arange(200) % 7
     table["Bonus"] = ["n/a", "unknown", *(f"${1000 + i % 9},000.50".replace("$1", "$1,", 1) for i in range(198))]
     staff = read(table)
-    assert staff.typed["Hired"][1] == pd.Timestamp("2001-03-02")
-    assert staff.typed["ManagerID"].dtype == "category"
-    assert staff.typed["Bonus"][:3].tolist() == pytest.approx([np.nan, np.nan, 1_000_000.5], nan_ok=True)
+    assert staff.roster.typed["Hired"][1] == pd.Timestamp("2001-03-02")
+    assert staff.roster.typed["ManagerID"].dtype == "category"
+    assert staff.roster.typed["Bonus"][:3].tolist() == pytest.approx([np.nan, np.nan, 1_000_000.5], nan_ok=True)
 
 
 def test_another_dialect_and_order_give_the_same_training_rows(read, table):
@@ -119,7 +147,7 @@ def test_repeats_are_rejected_with_an_id_and_share_a_fold_without(read, table):
     twice = pd.concat([table, table.head(50)])
     assert read(twice).accounting["rejected"] == 50
     staff = read(twice.drop(columns="EmployeeID"))
-    assert staff.people["employee_id"].tolist() == [str(number) for number in range(1, 251)]
+    assert staff.roster.people["employee_id"].tolist() == [str(number) for number in range(1, 251)]
     np.testing.assert_array_equal(staff.folds.fold[:50], staff.folds.fold[200:])
 
 
@@ -140,35 +168,32 @@ def test_na_is_an_empty_label_and_rare_ticks_are_not_an_empty_column(read, table
 def test_ids_stay_as_written_and_look_alikes_share_a_fold(read, table):
     table.loc[:2, ["EmployeeID", "Attrition"]] = [["aB1", "No"], ["Ab1", "No"], ["007", "No"]]
     staff = read(table)
-    assert staff.people["employee_id"][current_rows(staff)[:3]].tolist() == ["aB1", "Ab1", "007"]
+    assert staff.roster.people["employee_id"][current_rows(staff.roster, staff.y)[:3]].tolist() == ["aB1", "Ab1", "007"]
     assert staff.folds.groups[0] == staff.folds.groups[1]
 
 
-def test_quarters_are_put_in_order_and_other_text_is_refused():
-    periods = in_time_order(categories(pd.Series(["Q1 2022", "2021-Q4", "FY2021 Q2"], name="When")))
-    assert periods.argsort().tolist() == [2, 1, 0]
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"When": ["Q1 2022", "2021-Q4"]},
+        {"When": [202203.0, 202112.0]},
+        {"Year": [2022.0, 2021.0], "Month": ["March", "Dec"]},
+        {"Year": [2022.0, 2021.0], "Quarter": [1.0, 4.0]},
+    ],
+)
+def test_a_period_ends_on_its_last_day(columns):
+    assert read_period(pd.DataFrame(columns)).astype(str).tolist() == ["2022-03-31", "2021-12-31"]
+
+
+def test_other_text_is_no_period():
     with pytest.raises(InputError, match='"When" cannot be put in order'):
-        in_time_order(categories(pd.Series(["Spring 2021", "Autumn 2021"], name="When")))
-
-
-def test_a_panel_runs_forward_and_only_each_persons_latest_row_is_current(read, table):
-    stayed = table.drop(columns="ExitDate").assign(Attrition="No")
-    years = [stayed.assign(Year=2021), stayed.assign(Year=2022), stayed.assign(Year=2023)]
-    panel = pd.concat(
-        [year.iloc[20 * i :].assign(Attrition=["Yes"] * 20 + ["No"] * (180 - 20 * i)) for i, year in enumerate(years)]
-    )
-    staff = read(panel)
-    assert roles(staff)["Year"] == "period"
-    assert set(staff.period[staff.folds.test(0)]) == {2023}
-    current = current_rows(staff)
-    assert staff.people["employee_id"][current].tolist() == table["EmployeeID"][60:].tolist()
-    assert set(staff.period[current]) == {2023}
+        read_period(pd.DataFrame({"When": ["Spring 2021", "Autumn 2021"]}))
 
 
 def test_categories_alone_will_do_but_leaks_alone_will_not(read, table):
     assert read(table[["Attrition", "OverTime"]]).features.names == ("OverTime",)
     with pytest.raises(InputError, match=r'left to predict from .*leak: "ExitDate"; protected: "Gender"'):
-        read(table[["Attrition", "ExitDate", "Gender"]])
+        _ = read(table[["Attrition", "ExitDate", "Gender"]]).features
 
 
 def test_too_few_leavers_is_a_clear_error(read, table):

@@ -8,11 +8,13 @@ from sklearn.svm import SVC
 
 from talent_pipeline.attrition.models.additive import Additive
 from talent_pipeline.attrition.models.elimination import eliminate
+from talent_pipeline.attrition.models.life_table import LifeTable
 from talent_pipeline.attrition.models.logistic import Logistic
 from talent_pipeline.attrition.models.svm import ThreeCostSvm
 from talent_pipeline.attrition.results import MODELS
 from talent_pipeline.attrition.scores import best_f1_rule, flag_scores, risk_scores
-from talent_pipeline.tabular.encoding import Design, Encoder, FeatureTable
+from talent_pipeline.tabular.encoding import Design, Encoder
+from talent_pipeline.tabular.features import FeatureTable
 from talent_pipeline_tests.contract import assert_keeps_the_contract
 
 
@@ -72,7 +74,7 @@ def test_elimination_matches_refitting_a_ridge_at_every_round(seed):
     assert {0, 1} <= set(kept) != set(range(10))
 
 
-@pytest.mark.parametrize("model", MODELS, ids=lambda model: model.name)
+@pytest.mark.parametrize("model", [*MODELS, LifeTable], ids=lambda model: model.name)
 @pytest.mark.parametrize("column", [np.arange(60.0), pd.Categorical(list("abc") * 20)], ids=["number", "category"])
 def test_every_model_keeps_the_protocol_with_one_column_and_one_leaver(model, column):
     x, model = design(pd.DataFrame({"only": column}), (np.arange(60) == 7).astype(int)), model()
@@ -89,7 +91,7 @@ def test_scores_match_scikit_learn_with_ties(seed):
     risk = rng.random(200).round(1)
     y = (rng.random(200) < risk / 2).astype(int)
     flagged = (np.c_[1 - risk, risk] @ best_f1_rule(y, np.c_[1 - risk, risk])).argmax(axis=1)
-    found = risk_scores(y, risk, np.zeros(200), np.arange(200)) | flag_scores(y, flagged)
+    found = risk_scores(y, risk, np.zeros(200), np.arange(200), 3) | flag_scores(y, flagged)
     expected = {
         "auc": metrics.roc_auc_score(y, risk),
         "average_precision": metrics.average_precision_score(y, risk),
@@ -103,6 +105,11 @@ def test_scores_match_scikit_learn_with_ties(seed):
     assert {name: found[name] for name in expected} == pytest.approx(expected)
 
 
+def test_the_life_table_worked_by_hand():
+    x = design(pd.DataFrame({"tenure": np.repeat([0.1, 4.0], [20, 80])}), (np.arange(100) < 10).astype(int))
+    assert LifeTable().fit(x).predict(x, [0])[0, [0, -1], 1] == pytest.approx([(10 + 2) / 40, 2 / 100])
+
+
 def test_lift_shares_out_a_tie_at_the_edge_of_the_top_tenth():
     risk, y = np.r_[0.9, 0.5, 0.5, np.zeros(17)], np.r_[1, 1, 0, 1, 1, np.zeros(15, int)]
-    assert risk_scores(y, risk, np.zeros(20), np.arange(20))["lift"] == pytest.approx((1.5 / 2) / (4 / 20))
+    assert risk_scores(y, risk, np.zeros(20), np.arange(20), 3)["lift"] == pytest.approx((1.5 / 2) / (4 / 20))

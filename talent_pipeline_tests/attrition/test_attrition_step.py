@@ -1,5 +1,4 @@
 import dagster as dg
-import duckdb
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,7 +6,9 @@ from sklearn.metrics import average_precision_score
 
 from talent_pipeline.assets.attrition import attrition
 from talent_pipeline.attrition import tables
-from talent_pipeline.attrition.results import risk_bands
+from talent_pipeline.attrition.scores import risk_bands
+from talent_pipeline.cli import scoring
+from talent_pipeline.errors import InputError
 from talent_pipeline.lake.store import Lake
 from talent_pipeline.modelling import saving
 from talent_pipeline.simulate.attrition import simulate
@@ -19,12 +20,6 @@ def run(root, table):
     table.to_csv(root / "raw/attrition/staff.csv", index=False)
     lake = Lake(root)
     return lake, run_asset(lake, attrition)
-
-
-def shared(table, frame):
-    with duckdb.connect() as con:
-        con.register(table.name, frame)
-        return con.execute(table.shared_sql, {"min_cell": 5}).df().sort_values(list(table.key))
 
 
 @pytest.fixture(scope="module")
@@ -52,7 +47,10 @@ def test_the_published_score_is_that_of_the_published_risks(simulated):
     )
     both = tested.merge(lake.read(tables.RISK), on="employee_id")
     np.testing.assert_allclose(both["risk_x"], both["risk_y"], atol=1e-5)
-    assert saving.load(lake.read_model("attrition"), "predictor").recipe.name == scores.loc["winner", "setting"]
+    assert (
+        saving.load(lake.read_model("attrition"), "predictor").scorer.predictors[-1].recipe.name
+        == scores.loc["winner", "setting"]
+    )
 
 
 def test_reasons_and_drivers_name_the_true_causes(simulated):
@@ -76,11 +74,48 @@ def test_the_summaries_add_up(simulated):
     assert lake.read(tables.IMPACT).groupby("attribute")["selected"].sum().tolist() == [risk["flagged"].sum()] * 2
 
 
+def test_an_undated_table_says_that_it_has_no_horizon(simulated):
+    for table in (tables.RISK, tables.SCORES, tables.DEPARTMENTS):
+        assert simulated[0].read(table)["horizon_months"].isna().all()
+
+
+def test_score_repeats_the_runs_risks_for_a_roster_saved_another_way(simulated, tmp_path):
+    lake, table = simulated
+    table.drop(columns="Attrition").query("ExitDate == ''")[::-1].rename(columns=str.upper).to_csv(
+        tmp_path / "new.csv", sep=";"
+    )
+    said = scoring.score(lake, "attrition", tmp_path / "new.csv", tmp_path / "out.csv", None, None)
+    scored, risk = pd.read_csv(tmp_path / "out.csv").sort_values("employee_id"), lake.read(tables.RISK)
+    np.testing.assert_allclose(scored["risk"], risk["risk"], atol=1e-6)
+    assert scored["flagged"].tolist() == risk["flagged"].tolist() and risk["flagged"].any()
+    assert "no horizon" in said and scored["model_version"].astype(str)[0] in said
+    assert (tmp_path / "out.csv").stat().st_mode & 0o777 == 0o600
+
+
+def test_score_gives_each_manager_a_sheet_in_which_text_stays_text(simulated, tmp_path):
+    lake, table = simulated
+    new = table[:6].assign(Attrition="", Name="=1+1", Manager=["a/b", "A:B", "History"] * 2, Office="Moon")
+    new.to_csv(tmp_path / "new.csv")
+    scoring.score(lake, "attrition", tmp_path / "new.csv", tmp_path / "out.xlsx", "manager", None)
+    sheets = pd.read_excel(tmp_path / "out.xlsx", sheet_name=None, engine="calamine")
+    assert list(sheets) == ["A B", "History (2)", "a b (2)", "About"]
+    assert sheets["A B"]["Name"].tolist() == ["=1+1"] * 2 and sheets["A B"]["risk"].is_monotonic_decreasing
+
+    new.assign(Department="=cmd()").to_csv(tmp_path / "new.csv")
+    scoring.score(lake, "attrition", tmp_path / "new.csv", tmp_path / "out.csv", None, None)
+    assert set(pd.read_csv(tmp_path / "out.csv")["department"]) == {"'=cmd()"}
+    with pytest.raises(InputError, match="is an input"):
+        scoring.score(lake, "attrition", tmp_path / "new.csv", tmp_path / "new.csv", None, None)
+    new.drop(columns="OverTime").to_csv(tmp_path / "new.csv")
+    with pytest.raises(InputError, match='"OverTime", which this file lacks'):
+        scoring.score(lake, "attrition", tmp_path / "new.csv", tmp_path / "out.csv", None, None)
+
+
 def test_bad_input_keeps_the_last_good_tables(simulated):
     lake, table = simulated
     before = lake.read(tables.RISK)
     with pytest.raises(dg.Failure, match="both people who left and people who stayed"):
-        run(lake.root, table.replace({"Attrition": {"Yes": ""}}))
+        run(lake.root, table.replace({"Attrition": {"Yes": ""}}).drop(columns="ExitDate"))
     pd.testing.assert_frame_equal(lake.read(tables.RISK), before)
 
 
@@ -89,6 +124,7 @@ def test_shuffled_labels_beat_no_chance_and_the_run_says_so(tmp_path):
     lake, stamp = run(tmp_path, table.assign(Attrition=np.random.default_rng(0).permutation(table["Attrition"])))
     scores = lake.read(tables.SCORES)
     assert scores["auc"].between(0.38, 0.62).all() and not scores["beats_chance"].any()
+    assert not lake.read(tables.RISK)["flagged"].any()
     assert any("No model beats chance" in warning for warning in stamp.warnings)
 
 
@@ -105,14 +141,3 @@ def test_a_small_band_joins_its_neighbour():
     bands = risk_bands(pd.DataFrame({"employee_id": range(55), "risk": risk, "has_left": np.arange(55) >= 40}))
     assert bands[["risk_from", "risk_to", "people", "leavers"]].values.tolist() == [[0, 0.5, 30, 0], [0.5, 1, 25, 15]]
     assert bands["predicted"].tolist() == pytest.approx([0.02, (22 * 0.6 + 3 * 0.9) / 25])
-
-
-def test_the_warehouse_pools_a_small_department_with_the_next_smallest():
-    frame = pd.DataFrame({"department": list("abc"), "people": [40, 8, 2], "expected_leavers": [4, 1, 0.5]})
-    assert shared(tables.DEPARTMENTS, frame).values.tolist() == [["(other)", 10, 1.5, 0.15], ["a", 40, 4, 0.1]]
-
-
-def test_the_warehouse_hides_a_bands_few_leavers():
-    frame = pd.DataFrame({"risk_from": [0, 0.1, 0.2], "people": [90, 60, 40], "leavers": [2, 9, 15]})
-    found = shared(tables.BANDS, frame.assign(risk_to=1, records=1, predicted=0.1, actual=0.1))
-    assert found["leavers"].isna().tolist() == found["actual"].isna().tolist() == [True, True, False]

@@ -12,7 +12,8 @@ from talent_pipeline.evaluation.models.networks import paper_models, sized_for
 from talent_pipeline.evaluation.models.ordinal import OrdinalRegression, fit_cumulative_logit, grade_probabilities
 from talent_pipeline.evaluation.models.rare_grades import present_grades
 from talent_pipeline.evaluation.models.svm import SwarmSVM, one_against_rest
-from talent_pipeline.tabular.encoding import Design, Encoder, FeatureTable
+from talent_pipeline.tabular.encoding import Design, Encoder
+from talent_pipeline.tabular.features import FeatureTable
 from talent_pipeline_tests.contract import assert_keeps_the_contract
 
 MODELS = {model.name: model for model in (OrdinalRegression(), SwarmSVM(), *paper_models((16, 10), 0))}

@@ -78,7 +78,7 @@ def test_review_list_worked_by_hand():
         *[(1, [0.1, 0.8, 0.1])] * 11,
     ]
     given, probabilities = map(np.array, zip(*cases, strict=True))
-    listed = review_list(given, probabilities.argmax(1), probabilities)
+    listed = review_list(given, probabilities.argmax(1), probabilities, np.zeros(len(given)))
     assert listed[["kind", "rank", "position", "other"]].values.tolist() == [
         ["doubted", 1, 1, 0],
         ["doubted", 2, 0, 2],

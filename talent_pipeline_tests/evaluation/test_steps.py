@@ -1,11 +1,12 @@
 import dagster as dg
-import duckdb
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.metrics import cohen_kappa_score
 
 from talent_pipeline.assets.evaluation import evaluation, evaluation_study
+from talent_pipeline.cli import scoring
+from talent_pipeline.errors import InputError
 from talent_pipeline.evaluation import studies, tables
 from talent_pipeline.evaluation.data.people import read_people
 from talent_pipeline.lake.store import Lake
@@ -61,6 +62,7 @@ def test_every_row_gets_a_grade_with_probabilities(lake, table):
     np.testing.assert_allclose(wide.sum(1), 1)
     np.testing.assert_allclose(grades["probability"], wide[np.arange(300), grades["predicted_grade"].map(PLACE)])
     np.testing.assert_allclose(grades["expected_place"], wide @ [1, 2, 3, 4])
+    assert (grades["likeliest_grade"] == GRADES[wide.argmax(axis=1)]).all()
     assert saving.load(lake.read_model("evaluation"), "predictor")[1] == list(GRADES)
 
 
@@ -80,6 +82,30 @@ def test_the_planted_mistake_heads_the_review_list_with_its_reason(lake):
     first = lake.read(tables.REVIEW).set_index(["kind", "rank"]).loc["doubted", 1]
     assert first[["employee_id", "given_grade", "predicted_grade"]].tolist() == ["007", "Poor", "Excellent"]
     assert "Papers = 12 (up)" in first["reasons"]
+
+
+def test_the_lenient_reviewer_is_found_and_the_review_list_exports(lake, tmp_path):
+    raters = lake.read(tables.RATERS).set_index("rater")
+    assert raters.index[raters["lower"] > 0].tolist() == ["Reviewer A"]
+    assert "Reviewer" not in set(lake.read(tables.DRIVERS)["column_name"])
+    scoring.review(lake, tmp_path / "review.xlsx")
+    listed = pd.read_excel(tmp_path / "review.xlsx", "Review", engine="calamine")
+    assert set(listed.loc[listed["kind"] == "lenient rater", "rater"]) == {"Reviewer A"}
+    assert "007" in set(listed["employee_id"])
+
+
+def test_score_repeats_the_runs_grades(lake, tmp_path):
+    said = scoring.score(lake, "evaluation", lake.raw_files("evaluation")[0], tmp_path / "out.csv", None, None)
+    scored, grades = pd.read_csv(tmp_path / "out.csv").sort_values("employee_id"), lake.read(tables.GRADES)
+    assert list(scored) == [*grades, "model_version"] and "SIMULATED" in said
+    np.testing.assert_allclose(scored["expected_place"], grades["expected_place"], atol=1e-6)
+    assert scored["given_grade"].fillna("").tolist() == grades["given_grade"].fillna("").tolist()
+
+
+def test_a_grade_beside_a_salary_may_be_a_pay_grade(tmp_path):
+    table = pd.DataFrame({"Salary": np.arange(60) ** 2, "Grade": np.arange(60) // 20})
+    with pytest.raises(InputError, match="label of the evaluation table is not obvious"):
+        staff_of(lake_with(tmp_path, table))
 
 
 def test_the_true_drivers_lead_and_leaks_and_protected_columns_stay_out(lake):
@@ -121,10 +147,6 @@ def test_a_grade_with_two_examples_and_people_with_two_rows(tmp_path):
     assert lake.read(tables.GRADES)["record"].value_counts().to_dict() == {1: 60, 2: 20}
     fold = staff_of(lake).folds.fold
     assert fold[0] != fold[1] and (fold[2:22] == fold[60:]).all()
-
-    evaluation_scale = lake.read(tables.SCALE)  # noqa: F841
-    shared = duckdb.execute(tables.SCALE.shared_sql, {"min_cell": 5}).df().set_index("grade")
-    assert pd.isna(shared.loc["Outstanding", "given"]) and shared["given"].isna().sum() >= 2
 
 
 def test_equal_rows_are_separate_judgements(tmp_path):

@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,14 +6,15 @@ from sklearn.linear_model import LogisticRegression
 
 from talent_pipeline.errors import CannotRun
 from talent_pipeline.modelling import saving
-from talent_pipeline.tabular.backtest import nested_backtest
-from talent_pipeline.tabular.encoding import Design, Encoder, FeatureTable
+from talent_pipeline.tabular.backtest import Lineup, nested_backtest
+from talent_pipeline.tabular.encoding import Design, Encoder
+from talent_pipeline.tabular.features import FeatureTable
 from talent_pipeline.tabular.folds import make_folds
 from talent_pipeline.tabular.models.boosted_trees import BoostedTrees
 from talent_pipeline.tabular.models.class_shares import ClassShares
 from talent_pipeline.tabular.models.classifier import Classifier
 from talent_pipeline.tabular.pooling import fit_pool
-from talent_pipeline.tabular.reasons import drivers, effects, main_reasons
+from talent_pipeline.tabular.reasons import drivers, effects, main_reasons, typical_values
 from talent_pipeline.tabular.recipes import BLEND, WINNER, Rules
 
 
@@ -40,6 +39,10 @@ def table(rows=400):
     frame = pd.DataFrame(rng.normal(size=(rows, 3)), columns=["up", "down", "noise"])
     y = (rng.random(rows) < expit(2 * frame["up"] - frame["down"])).to_numpy().astype(int)
     return frame, FeatureTable.of(frame), y, make_folds(y, np.arange(rows), 5, 0)
+
+
+def backtest(features, y, folds, models, rules):
+    return nested_backtest(features, y, folds, Lineup(models, rules))
 
 
 def two_classes(log_odds):
@@ -69,12 +72,12 @@ def test_nothing_about_a_fold_depends_on_its_own_labels():
     models = [ClassShares(name="base"), BoostedTrees(sizes=((4, 5), (4, 20))), Formula("formula", (1, 0, 0))]
     rules = Rules(blend=("boosted_trees", "formula"))
     flipped = np.where(folds.fold == 0, 1 - y, y)
-    one, other = (nested_backtest(features, labels, folds, models, rules) for labels in (y, flipped))
+    one, other = (backtest(features, labels, folds, models, rules) for labels in (y, flipped))
     own = folds.fold[one.tested] == 0
     for name in ("base", "boosted_trees", "formula", BLEND, WINNER):
         np.testing.assert_array_equal(one.probabilities[name][own], other.probabilities[name][own])
         assert not np.allclose(one.probabilities[name][~own], other.probabilities[name][~own])
-    np.testing.assert_allclose(one.predict(features, one.tested)[0], one.probabilities[WINNER], atol=1e-6)
+    np.testing.assert_allclose(one.predictors[0](features.values[folds.test(0)]), one.probabilities[WINNER][own])
 
 
 def test_the_true_model_wins_and_a_failure_is_shown():
@@ -87,28 +90,19 @@ def test_the_true_model_wins_and_a_failure_is_shown():
         Formula("noise", (0, 0, 1)),
         Formula("true", (2, -1, 0)),
     ]
-    result = nested_backtest(features, y, folds, models, Rules())
-    assert result.winner == "true"
-    assert result.status["broken"] == "too few rows"
-    assert result.status["faulty"] == result.status["nan"] == "failed: ValueError"
+    result = backtest(features, y, folds, models, Rules())
+    assert result.chosen[WINNER].name == "true"
+    assert result.lineup.status["broken"] == "too few rows"
+    assert result.lineup.status["faulty"] == result.lineup.status["nan"] == "failed: ValueError"
     assert "broken" not in result.probabilities
 
 
 def test_the_baseline_wins_when_nothing_beats_it():
     _, features, y, folds = table()
     assert (
-        nested_backtest(features, y, folds, [ClassShares(name="base"), Formula("noise", (0, 0, 1))], Rules()).winner
-        == "base"
-    )
-
-
-def test_a_drifting_rate_is_not_taken_for_signal():
-    _, features, _, _ = table(1200)
-    period = np.arange(1200) // 400
-    y = (np.random.default_rng(1).random(1200) < 0.1 + 0.25 * period).astype(int)
-    folds = make_folds(y, np.arange(1200), 5, 0, period)
-    assert (
-        nested_backtest(features, y, folds, [ClassShares(name="base"), Formula("noise", (0, 0, 1))], Rules()).winner
+        backtest(features, y, folds, [ClassShares(name="base"), Formula("noise", (0, 0, 1))], Rules())
+        .chosen[WINNER]
+        .name
         == "base"
     )
 
@@ -117,22 +111,23 @@ def test_several_classes_with_one_of_two_rows():
     frame, features, _, _ = table()
     y = np.digitize(frame["up"], [-0.5, 0.5, frame["up"].nlargest(2).min()])
     models = [ClassShares(name="base"), BoostedTrees(sizes=((4, 15),))]
-    result = nested_backtest(features, y, make_folds(y, np.arange(400), 5, 0), models, Rules())
-    reloaded = saving.load(saving.save(result.final, "predictor"), "predictor")
-    np.testing.assert_array_equal(reloaded(features.values), result.final(features.values))
+    result = backtest(features, y, make_folds(y, np.arange(400), 5, 0), models, Rules())
+    reloaded = saving.load(saving.save(result.predictors[-1], "predictor"), "predictor")
+    np.testing.assert_array_equal(reloaded(features.values), result.predictors[-1](features.values))
     assert result.probabilities[WINNER].shape == (400, 4)
     assert (result.decisions[WINNER] == y[result.tested]).mean() > 0.9
 
 
 def test_effects_of_a_linear_model_are_slope_times_distance_from_typical():
     frame, features, y, folds = table()
-    result = nested_backtest(features, y, folds, [ClassShares(name="base"), Formula("true", (2, -1, 0))], Rules())
-    result, rows = replace(result, fold=np.full(400, -1)), np.arange(400)
-    found = effects(result, features, rows, lambda p: np.log(p[:, 1] / p[:, 0]))
+    result = backtest(features, y, folds, [ClassShares(name="base"), Formula("true", (2, -1, 0))], Rules())
+    found = effects(
+        result.predictors[-1], features.values, typical_values(features), lambda p: np.log(p[:, 1] / p[:, 0])
+    )
     typical = np.sort(frame.to_numpy(), axis=0)[[66, 199, 333]].mean(axis=0)
-    slopes = result.final.recipe.pool.weights[0] * np.array([2, -1, 0]) / frame.std(ddof=0).to_numpy()
+    slopes = result.predictors[-1].recipe.pool.weights[0] * np.array([2, -1, 0]) / frame.std(ddof=0).to_numpy()
     np.testing.assert_allclose(found, slopes * (frame.to_numpy() - typical), atol=2e-4)
-    ranked = drivers(found, features, rows)
+    ranked = drivers(found, features)
     assert ranked[["column_name", "direction"]].values.tolist() == [
         ["up", "higher"],
         ["down", "lower"],

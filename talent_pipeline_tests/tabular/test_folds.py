@@ -36,18 +36,6 @@ def test_classes_are_spread_evenly_even_a_class_of_two(seed):
         assert np.ptp(np.bincount(folds.fold[y == k], minlength=5)) <= 1
 
 
-def test_with_periods_training_precedes_tuning_and_testing_and_people_stay_apart():
-    person, period = np.divmod(np.arange(3000), 10)
-    y = (np.random.default_rng(0).random(3000) < 0.1).astype(int)
-    folds = make_folds(y, person, 5, 0, period)
-    assert set(period[folds.train(0, 1)]) == set(range(6))
-    assert set(period[folds.tune(1)]) == {6, 7}
-    assert set(period[folds.train(0)]) == set(range(8))
-    assert set(period[folds.test(0)]) == {8, 9}
-    assert not set(person[folds.train(0)]) & set(person[folds.test(0)])
-    assert len(folds.train()) == 3000
-
-
-def test_a_single_period_cannot_run_forward():
-    with pytest.raises(InputError, match="earlier and later periods"):
-        make_folds(np.arange(40) % 2, np.arange(40), 5, 0, np.zeros(40))
+def test_too_few_people_for_the_folds():
+    with pytest.raises(InputError, match="at least 10 labelled"):
+        make_folds(np.arange(40) % 2, np.arange(40) // 5, 5, 0)

@@ -1,8 +1,6 @@
-import duckdb
 import numpy as np
 import pandas as pd
 import pytest
-from talent_pipeline.tabular.disclosure import impact_sql
 
 from talent_pipeline.tabular.impact import impact_ratios, uneven
 from talent_pipeline.tabular.protected import is_protected
@@ -13,12 +11,6 @@ def ratios(**groups):
     column = pd.Categorical(np.repeat(list(groups), [people for people, _ in groups.values()]))
     selected = np.concatenate([np.arange(people) < chosen for people, chosen in groups.values()])
     return impact_ratios(pd.DataFrame({"race": column}), selected)
-
-
-def shared(impact):
-    with duckdb.connect() as con:
-        con.register("impact", impact)
-        return con.execute(impact_sql("impact"), {"min_cell": 5}).df().set_index("group_name").sort_index()
 
 
 def test_ratios_by_hand_and_a_tiny_group_is_no_reference():
@@ -38,16 +30,6 @@ def test_ages_are_banded_and_birth_dates_go_by_decade():
     born = pd.to_datetime(["1999-01-01", "1990-05-05", "1984-12-31", None])
     table = impact_ratios(pd.DataFrame({"Age": [25.0, 39, 40, np.nan], "DOB": born}), np.ones(4, bool))
     assert table["group_name"].tolist() == ["(blank)", "30 to 39", "40 to 49", "under 30", "(blank)", "1980s", "1990s"]
-
-
-def test_a_small_group_takes_the_next_smallest_with_it():
-    assert shared(ratios(a=(80, 48), b=(40, 12), c=(2, 1))).index.tolist() == ["a"]
-
-
-def test_a_small_count_cannot_be_had_by_subtraction_but_its_verdict_shows():
-    table = shared(ratios(a=(80, 40), b=(40, 12), c=(30, 1)))
-    assert table["selected"].isna().tolist() == table["impact_ratio"].isna().tolist() == [False, True, True]
-    assert table["below_four_fifths"].tolist() == [False, True, True]
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from talent_pipeline.tabular.folds import make_folds
-from talent_pipeline.tabular.leaks import find_leaks
+from talent_pipeline.tabular.leaks import exit_leaks, grade_leaks
 
 ROWS = 1500
 TODAY = np.datetime64("2024-12-31", "s")
@@ -13,9 +13,9 @@ def days(count):
     return np.asarray(count).astype("timedelta64[D]")
 
 
-def leaks(columns, y, groups=None, leaving=True):
+def leaks(columns, y, groups=None, guard=exit_leaks):
     typed = pd.DataFrame({k: pd.Categorical(v) if v.dtype.kind == "U" else v for k, v in columns.items()})
-    return set(find_leaks(typed, y, make_folds(y, np.arange(len(y)) if groups is None else groups, 5, 0), leaving))
+    return set(guard(typed, y, make_folds(y, np.arange(len(y)) if groups is None else groups, 5, 0)))
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -47,9 +47,19 @@ def test_a_value_peculiar_to_each_person_is_no_leak():
     assert leaks({"salary": salary}, (person % 4 == 0).astype(int), person) == set()
 
 
-def test_grades_leak_through_a_code_or_a_total_but_not_through_a_good_test():
+@pytest.mark.parametrize("new_hires", [0, 0.08])
+def test_pay_received_beside_the_salary_is_a_leak_but_a_pay_band_is_not(new_hires):
     rng = np.random.default_rng(0)
-    total = rng.normal(size=ROWS)
-    grade = np.digitize(total, [-1.3, -0.2, 1.1])
-    columns = {"code": np.array([3.0, 1, 4, 2])[grade], "total": total, "test": total + rng.normal(0, 0.3, ROWS)}
-    assert leaks(columns, grade, leaving=False) == {"code", "total"}
+    left, salary = rng.random(ROWS) < 0.2, rng.lognormal(11, 0.4, ROWS)
+    part_year = np.where(left | (rng.random(ROWS) < new_hires), rng.random(ROWS), 1)
+    band = salary * rng.lognormal(0.06 * left, 0.1)  # leavers are a little underpaid
+    columns = {"salary": salary, "received": salary * part_year * rng.normal(1, 0.03, ROWS), "band": band}
+    assert leaks(columns, left.astype(int)) == {"received"}
+
+
+def test_grades_leak_through_a_code_a_reward_or_a_later_score_but_not_through_a_strong_indicator():
+    rng = np.random.default_rng(0)
+    kpi = rng.normal(size=ROWS)
+    grade = np.where(np.arange(ROWS) < 50, -1, np.digitize(kpi, [-1.3, -0.2, 1.1]))
+    leaky = {"code": np.array([3.0, 1, 4, 2])[grade], "Bonus": kpi * 99, "total": np.where(grade < 0, np.nan, kpi)}
+    assert leaks(leaky | {"kpi": kpi}, grade, guard=grade_leaks) == set(leaky)

@@ -1,32 +1,124 @@
-"""Reading the attrition folder."""
+"""Reading the attrition folder: what each column is for and, where the table has dates, its timeline."""
 
 import logging
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
-import pandas as pd
 
-from talent_pipeline.attrition.data.outcome import LABEL_NAMES, read_outcome
+from talent_pipeline.attrition.data.dates import dates_of, months_covered, service_dates
+from talent_pipeline.attrition.data.hindsight import hindsight_leaks
+from talent_pipeline.attrition.data.outcome import find_outcome, labels_of
+from talent_pipeline.attrition.data.timeline import NEVER, NOW, Timeline, has_snapshots, read_timeline
 from talent_pipeline.attrition.settings import AttritionSettings
 from talent_pipeline.errors import InputError
 from talent_pipeline.reading.frames import Rows
+from talent_pipeline.tabular.leaks import exit_leaks
 from talent_pipeline.tabular.names import listing
-from talent_pipeline.tabular.staff import Problem, Staff, prepare
+from talent_pipeline.tabular.roster import Roster, read_roster
+from talent_pipeline.tabular.staff import Staff, screen
 
 log = logging.getLogger(__name__)
 
 _FEWEST = 3  # a model that is being tuned goes without two folds, and needs one left
+FEWEST_DATED = 8
+_MOST_UNDATED = 0.05  # the share of leavers who may lack an exit date
+_SCREENED_ROWS = 50_000
 
 
-def read_employees(rows: Rows, settings: AttritionSettings, seed: int) -> Staff:
-    def classify(label: pd.Series) -> np.ndarray:
-        y, left = read_outcome(label, settings.left)
-        stayers, leavers = int((y == 0).sum()), int((y == 1).sum())
-        if min(stayers, leavers) < _FEWEST:
-            raise InputError(
-                f'By "{label.name}", {leavers} left and {stayers} stayed. A backtest needs at least {_FEWEST} of each.'
-            )
-        log.info('Taking %s in "%s" to mean that the person left.', listing(left), label.name)
-        return y
+@dataclass(frozen=True)
+class Employees:
+    roster: Roster
+    staff: Staff  # of a dated table, a sample of the rows
+    meanings: dict[str, int]  # see `outcome.find_outcome`
+    timeline: Timeline | None = None
+    covered: int = 0  # see `dates.months_covered`
 
-    problem = Problem("attrition", LABEL_NAMES, classify, leaving=True, link_equal_rows=True, period=settings.period)
-    return prepare(rows, problem, settings, seed)
+    @property
+    def accounting(self) -> dict[str, int]:
+        """Where the input's rows went."""
+        if self.timeline is None:
+            return self.staff.accounting
+        current, known = len(self.timeline.employed(NOW)), len(self.timeline.row)
+        later, rejected = len(self.roster.person) - known, len(self.roster.rejects)
+        return {"current": current, "history": known - current, "after as_of": later, "rejected": rejected}
+
+
+def read_employees(rows: Rows, settings: AttritionSettings, seed: int) -> Employees:
+    roster = read_roster(rows, settings, "attrition", settings.period, partial(service_dates, settings=settings))
+    hire, exit = service_dates(roster.typed, settings)
+    panel = has_snapshots(roster) and len(np.unique(roster.person)) < 0.8 * len(roster.person)
+    label, meanings = find_outcome(roster, settings, exit, panel)
+    roster = roster.with_roles({label: "label"})
+    y = labels_of(roster, meanings)
+    dated = replace(roster.with_roles({hire: "hire date", exit: "exit date"}), period=roster.period if panel else None)
+    if panel:
+        return _dated(dated, y, meanings, settings, seed)
+    if hire and exit and settings.period != "":
+        if ((y == 1) & np.isnat(dates_of(dated, "exit date"))).sum() <= _MOST_UNDATED * (y == 1).sum():
+            return _dated(dated, y, meanings, settings, seed)
+        log.warning('Many leavers have no date in "%s", so the dates are not used.', exit)
+
+    log.warning(
+        "The risks have no horizon: they say how much a person resembles those who have left. "
+        "For the chance of leaving within so many months, add hire and exit dates, or dated snapshots."
+    )
+    if not label:
+        roster = roster.with_roles({exit: "exit date"})
+        y = labels_of(roster, meanings, by_exit=True)
+    stayers, leavers = int((y == 0).sum()), int((y == 1).sum())
+    if min(stayers, leavers) < _FEWEST:
+        raise InputError(
+            f'By "{label or exit}", {leavers} left and {stayers} stayed. A backtest needs at least {_FEWEST} of each.'
+        )
+    staff = screen(roster, y, exit_leaks, settings, seed, link_equal_rows=True)
+    return Employees(staff.roster, staff, meanings)
+
+
+def roles(rows: Rows, settings: AttritionSettings) -> dict[str, str]:
+    """What a run takes the columns for. Raises what a run would."""
+    employees = read_employees(rows, settings, 0)
+    if employees.timeline is None:
+        return employees.staff.roles | {"feature": listing(employees.staff.features.names, 30), "horizon": "none"}
+    return employees.staff.roles | {"horizon": f"{settings.horizon_months} months from {employees.timeline.days[NOW]}"}
+
+
+def current_rows(roster: Roster, y: np.ndarray) -> np.ndarray:
+    """In an undated table, each person's latest row, unless it says that they left.
+
+    Without periods nothing says which row is the latest: an unlabelled row counts as it, then a leaver's row.
+    """
+    rank = np.array([0, 1, 2])[y]
+    order = np.lexsort((rank,) if roster.period is None else (rank, roster.period))
+    latest = order[~roster.people["employee_id"].iloc[order].duplicated(keep="last").to_numpy()]
+    return np.sort(latest[y[latest] != 1])
+
+
+def _dated(
+    roster: Roster, y: np.ndarray, meanings: dict[str, int], settings: AttritionSettings, seed: int
+) -> Employees:
+    covered = months_covered(roster) if roster.period is not None else 0
+    as_of = settings.as_of and np.datetime64(settings.as_of)
+    timeline = read_timeline(roster, y, as_of, covered, some_exits=settings.left is not None)
+    for role in ("hire date", "exit date"):
+        for name in roster.having(role):
+            log.info('The %s is "%s".', role, name)
+    log.info("The risks are of leaving within %d months of %s.", settings.horizon_months, timeline.days[NOW])
+    if timeline.leavers(timeline.first(settings.horizon_months), NOW) < FEWEST_DATED:
+        raise InputError(
+            f"Fewer than {FEWEST_DATED} people leave in the years up to {timeline.days[NOW]}, too few to learn from. "
+            'Add leavers, check as_of, or set period = "" under [attrition] to go without dates.'
+        )
+
+    # The guard looks at whole people, in the rows in which they were employed.
+    at = np.flatnonzero(timeline.start < timeline.until)
+    at = at[timeline.person[at] % -(-len(at) // _SCREENED_ROWS) == 0]
+    at = at[np.argsort(timeline.row[at])]
+    sample = roster.only(timeline.row[at])
+    if roster.period is not None and sample.others:  # a second way to write the period
+        within = sample.typed[sample.others].groupby(timeline.start[at]).nunique().max()
+        clocks = [name for name in sample.others if within[name] == 1 < sample.typed[name].nunique()]
+        sample = sample.with_roles(dict.fromkeys(clocks, "constant"))
+    ever = np.where(timeline.lost[at] < NEVER, -1, timeline.leaves[at] < NEVER)
+    staff = screen(sample, ever, partial(hindsight_leaks, roster=roster, timeline=timeline, at=at), settings, seed)
+    return Employees(replace(roster, roles=staff.roster.roles), staff, meanings, timeline, covered)

@@ -1,13 +1,19 @@
 """Which column says who left, and which of its values mean that they did."""
 
+import logging
 import re
 from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
+from talent_pipeline.attrition.data.dates import dates_of
+from talent_pipeline.attrition.settings import AttritionSettings
 from talent_pipeline.errors import InputError
-from talent_pipeline.tabular.names import listing, squash
+from talent_pipeline.tabular.names import ask_for_label, label_by_name, listing, named, squash, without_missing
+from talent_pipeline.tabular.roster import Roster
+
+log = logging.getLogger(__name__)
 
 _LEAVING = (
     r"(employee|emp|staff|has|is|did)?"
@@ -18,7 +24,8 @@ _STAYING = (
     r"(is|still|currently)?(active|employed|current|retained|stayed|stay|retention)(employee)?(flag|status|yn)?"
     r"|(是否)?在职"
 )
-LABEL_NAMES = (_LEAVING, rf"(employment|employee|emp)?status|{_STAYING}", r"event|label|target|outcome")
+_STATUS = r"(employment|employee|emp|work|hr)?(status|state)(id|code|flag)?"
+LABEL_NAMES = (_LEAVING, rf"(employment|employee|emp)?status|{_STAYING}", r"event")
 
 _YES = re.compile(r"yes|y|1|true|t|ja|oui|si|sí|sim|wahr|vrai|是")
 _NO = re.compile(r"no|n|0|false|f|nein|non|não|falsch|faux|否")
@@ -32,11 +39,47 @@ _STAYED = re.compile(
 )
 
 
-def read_outcome(label: pd.Series, left: Sequence[str] | None) -> tuple[np.ndarray, list[str]]:
-    """1 for left, 0 for stayed and -1 for an empty label, and the values that were taken to mean left.
+def find_outcome(
+    roster: Roster, settings: AttritionSettings, exit: str | None, snapshots: bool
+) -> tuple[str | None, dict[str, int]]:
+    """The label, and by the `_key` of each of its values 1 for left or 0 for stayed.
 
-    `label` is a categorical that bears the column's name.
+    Exit dates make do without a label, and so do snapshots, from which leavers vanish.
     """
+    text, insisted = (
+        roster.text[[name for name in roster.others if name != exit]],
+        bool(settings.label or settings.left),
+    )
+    found = (
+        [named(roster.text, settings.label, "[attrition] label")]
+        if settings.label
+        else label_by_name(text, LABEL_NAMES)
+    )
+    if found == [exit] or (snapshots and not insisted and all(text[name].nunique() < 2 for name in found)):
+        return None, {}
+    try:
+        if len(found) != 1:
+            raise ask_for_label(text, found, "attrition")
+        meanings = read_outcome(without_missing(roster.text[found[0]]), settings.left)
+    except InputError:
+        if exit and not insisted:
+            return None, {}
+        raise
+    left = [value for value in roster.text[found[0]].cat.categories if meanings.get(_key(value))]
+    log.info('Taking %s in "%s" to mean that the person left.', listing(left), found[0])
+    return found[0], meanings
+
+
+def labels_of(roster: Roster, meanings: dict[str, int], by_exit: bool = False) -> np.ndarray:
+    """1 for left, 0 for stayed and -1 for neither. Without a label, `by_exit` takes an exit date for left."""
+    for name in roster.having("label"):
+        label = roster.text[name].cat
+        return np.array([*(meanings.get(_key(value), -1) for value in label.categories), -1])[label.codes]
+    return (~np.isnat(dates_of(roster, "exit date"))).astype(np.intp) if by_exit else np.full(len(roster.person), -1)
+
+
+def read_outcome(label: pd.Series, left: Sequence[str] | None) -> dict[str, int]:
+    """`label` is a categorical that bears the column's name."""
     values = list(label.cat.categories)
     keys = [_key(value) for value in values]
     found = f'The label "{label.name}" holds {listing(values)}' if values else f'The label "{label.name}" is empty'
@@ -53,7 +96,9 @@ def read_outcome(label: pd.Series, left: Sequence[str] | None) -> tuple[np.ndarr
     else:
         # Under a name such as "Active", yes means that the person stayed.
         yes = not re.fullmatch(_STAYING, squash(str(label.name)))
-        rules = ((_YES, yes), (_NO, not yes), (_LEFT, True), (_STAYED, False))
+        rules = [(_LEFT, True), (_STAYED, False)]
+        if not re.fullmatch(_STATUS, squash(str(label.name))):  # under "Status", 1 may mean either
+            rules += [(_YES, yes), (_NO, not yes)]
         meanings = [next((meaning for words, meaning in rules if words.fullmatch(key)), None) for key in keys]
         if None in meanings:
             unclear = [value for value, meaning in zip(values, meanings, strict=True) if meaning is None]
@@ -63,8 +108,7 @@ def read_outcome(label: pd.Series, left: Sequence[str] | None) -> tuple[np.ndarr
             )
     if len(set(meanings)) < 2:
         raise InputError(f"{found}, all meaning {'left' if meanings[0] else 'stayed'}. A model needs both kinds.")
-    y = np.array([*meanings, -1], dtype=np.int64)[label.cat.codes]
-    return y, [value for value, meaning in zip(values, meanings, strict=True) if meaning]
+    return {key: int(bool(meaning)) for key, meaning in zip(keys, meanings, strict=True)}
 
 
 def _key(value: str) -> str:

@@ -9,6 +9,7 @@ from typing import Self
 import numpy as np
 from sklearn.ensemble import ExtraTreesRegressor
 
+from talent_pipeline.attrition.scores import both_ways
 from talent_pipeline.tabular.encoding import Design
 from talent_pipeline.tabular.models.classifier import Classifier
 
@@ -30,4 +31,4 @@ class ExtraTrees(Classifier):
 
     def predict(self, x: Design, candidates: Sequence[int]) -> np.ndarray:
         risk = (_TREES * self.forest.predict(x.standard) + self.base_rate) / (_TREES + 1)
-        return np.stack([1 - risk, risk], axis=-1)[None]
+        return both_ways(risk)[None]

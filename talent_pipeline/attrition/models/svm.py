@@ -25,6 +25,7 @@ from talent_pipeline.tabular.models.classifier import Classifier
 MOST_ROWS = 1200
 _BLOCK = 512  # rows of a kernel that stay in the cache
 _NEIGHBOURS = 5
+_MOST_PER_RARE = 6
 WIDTHS = (0.1, 1.0)  # gamma times the total variance of the columns
 COSTS = (0.3, 3.0)
 
@@ -107,8 +108,9 @@ def _balanced(points: np.ndarray, labels: np.ndarray, seed: int) -> tuple[np.nda
 
 
 def _sample(is_rare: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """All rows, or `MOST_ROWS` of them, of which the rare class gets at least a third if it has that many."""
-    if len(is_rare) <= MOST_ROWS:
-        return np.arange(len(is_rare))
+    """At most `MOST_ROWS` rows, a third of them rare if there are that many, and never too many for each rare one."""
     rare = rng.permutation(np.flatnonzero(is_rare))[: int(MOST_ROWS * max(is_rare.mean(), 1 / 3))]
-    return np.r_[rare, rng.permutation(np.flatnonzero(~is_rare))[: MOST_ROWS - len(rare)]]
+    common = rng.permutation(np.flatnonzero(~is_rare))[
+        : min(MOST_ROWS - len(rare), max(_MOST_PER_RARE * len(rare), 200))
+    ]
+    return np.sort(np.r_[rare, common])

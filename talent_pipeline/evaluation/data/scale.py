@@ -13,12 +13,12 @@ from talent_pipeline.tabular.names import listing, squash
 
 MOST_GRADES = 20
 
-_OWNER = r"(employee|emp|staff|teacher|talent|overall|final|annual|expert|manager|current)*"
+_WHEN = r"annual|yearly|quarterly|yearend|latest|last|current"
+_OWNER = rf"(employee|emp|staff|teacher|talent|overall|final|expert|manager|{_WHEN})*"
 LABEL_NAMES = (
     rf"{_OWNER}(performance|perf|appraisal|evaluation|review|assessment)(rating|grade|group|score|level|band|category"
     r"|class|result|outcome)?|(评价|考核|绩效|评估)(等级|结果)?|(leistungs)?(beurteilung|bewertung)",
     rf"{_OWNER}(rating|grade)|等级|评级",
-    r"label|target|class|outcome",
 )
 
 _EXPECTED = r"(all|most)?(expectations?|standards?|requirements?|targets?)?"
@@ -84,6 +84,12 @@ def read_scale(label: pd.Series, given: Sequence[str | float] | None, ungraded: 
     order = sorted(names, key=rank.__getitem__)
     places = np.array([*(order.index(key) if key in names else -1 for key in keys), -1])
     return Scale([names[key] for key in order], places[label.cat.codes], skipped)
+
+
+def places_of(label: pd.Series, grades: Sequence[str]) -> np.ndarray:
+    """Each row's place on a known scale; -1 for any other value."""
+    places = {_key(grade): place for place, grade in enumerate(grades)}
+    return np.array([*(places.get(_key(value), -1) for value in label.cat.categories), -1])[label.cat.codes]
 
 
 def _plain_order(names: dict[str, str], column: str) -> dict[str, float]:

@@ -13,7 +13,7 @@ from talent_pipeline.tabular.encoding import Design
 from talent_pipeline.tabular.models.classifier import Classifier
 
 _BATCHES_PER_EPOCH = 4
-_LARGEST_BATCH = 256
+_SMALLEST_BATCH, _LARGEST_BATCH = 150, 256  # a smaller one costs as much per step, and scored no better
 _MOST_STEPS = 1000
 
 
@@ -28,8 +28,8 @@ def paper_networks(hidden: tuple[int, ...]) -> dict[str, DBN]:
 
 
 def sized_for(network: DBN, rows: int) -> DBN:
-    """Small tables get small batches, so that they take enough steps. Large tables get fewer epochs."""
-    batch = min(math.ceil(rows / _BATCHES_PER_EPOCH), _LARGEST_BATCH)
+    """Small tables get small batches, at least two an epoch. Large tables get fewer epochs."""
+    batch = math.ceil(np.clip(rows / _BATCHES_PER_EPOCH, min(rows / 2, _SMALLEST_BATCH), _LARGEST_BATCH))
     share = min(1.0, _MOST_STEPS * batch / (rows * network.epochs))
     return replace(
         network,

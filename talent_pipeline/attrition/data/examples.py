@@ -1,0 +1,112 @@
+"""Examples at past cut-offs: what was then known of everyone employed, and whether they left in a later step.
+
+The horizon is cut into equal steps, and a model learns each step's hazard h (landmarking; van Houwelingen 2007):
+
+    risk = 1 - Π_step (1 - h(what is known at the cut-off, months ahead))
+
+So recent cut-offs teach the first steps although their horizon has not yet passed, and people who vanish count for as
+long as they were seen. A long history needs no such economy, and takes the horizon as one step.
+"""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from talent_pipeline.attrition.data.timeline import Timeline
+from talent_pipeline.tabular.columns import DATE, NUMBER, kind_of
+from talent_pipeline.tabular.roster import Roster
+
+AHEAD = "months ahead"
+DEPTH = 6  # rows of a person that their trends look at
+_MOST_TRENDS = 10
+_MOST_STEPS = 4
+_MOST_EXAMPLES = (16_000, 8_000)  # of stayers and of leavers
+
+
+@dataclass(frozen=True)
+class Steps:
+    length: int  # in months
+    learnt: int  # later steps take the hazard of the last of these
+    has_tenure: bool
+
+    @classmethod
+    def of(cls, timeline: Timeline, horizon: int, has_tenure: bool) -> "Steps":
+        span = timeline.now - timeline.first(horizon)
+        count = min(math.ceil(4 * horizon / span), _MOST_STEPS)
+        length = timeline.resolution * math.ceil(min(math.ceil(horizon / count), span) / timeline.resolution)
+        length = min(length, span)
+        return cls(length, max(min(math.ceil(horizon / length), span // length - 1), 1), has_tenure)
+
+    def advanced(self, values: np.ndarray, months: np.ndarray | int) -> np.ndarray:
+        """Rows from `describe`, for the step that begins so many months ahead. Only the tenure is known to move."""
+        values = values.copy()
+        values[:, 0] += self.has_tenure * months / 12
+        values[:, -1] = months
+        return values
+
+    def risk(self, hazard: Callable[[np.ndarray], np.ndarray], values: np.ndarray, months: int) -> np.ndarray:
+        staying = np.array(1.0)
+        for step in range(min(math.ceil(months / self.length), self.learnt)):
+            remaining = months / self.length - step
+            share = remaining if step == self.learnt - 1 else min(remaining, 1)
+            staying = staying * (1 - hazard(self.advanced(values, step * self.length))) ** share
+        return 1 - staying
+
+
+def draw_examples(timeline: Timeline, horizon: int, steps: Steps, seed: int) -> pd.DataFrame:
+    """`at` (the timeline's entry), `cutoff`, `ahead`, `left`, and `weight`: how many examples each stands for."""
+    first, parts = timeline.first(horizon), []
+    months = range(timeline.now - steps.length, first - timeline.resolution, -steps.length)
+    for cutoff in sorted({timeline.cutoff(month) for month in months} & set(range(first, timeline.now))):
+        employed = timeline.employed(cutoff)
+        for ahead in range(0, min(steps.learnt * steps.length, timeline.now - cutoff - steps.length + 1), steps.length):
+            at, left = timeline.outcomes(employed, cutoff + ahead, cutoff + ahead + steps.length)
+            parts.append(pd.DataFrame({"at": at, "cutoff": cutoff, "ahead": ahead, "left": left}))
+    examples = pd.concat(parts, ignore_index=True)
+    kinds = [examples[examples["left"] == left] for left in (False, True)]
+    return pd.concat(
+        kind.sample(min(most, len(kind)), random_state=seed % 2**32).assign(weight=max(len(kind) / most, 1))
+        for kind, most in zip(kinds, _MOST_EXAMPLES, strict=True)
+    ).reset_index(drop=True)
+
+
+def changing_columns(roster: Roster, timeline: Timeline) -> list[str]:
+    """The numbers that change most often from one of a person's rows to the next."""
+    later = np.flatnonzero((np.diff(timeline.person) == 0) & (timeline.start[1:] <= timeline.now)) + 1
+    numbers = [name for name in roster.others if kind_of(roster.typed[name]) == NUMBER and roster.period is not None]
+    values = (roster.typed[name].to_numpy() for name in numbers)
+    changes = pd.Series(
+        [(np.abs(v[timeline.row[later]] - v[timeline.row[later - 1]]) > 0).sum() for v in values], numbers
+    )
+    return sorted(changes[changes > len(later) / 200].sort_values(ascending=False, kind="stable").index[:_MOST_TRENDS])
+
+
+def recent_values(roster: Roster, timeline: Timeline, at: np.ndarray, names: Sequence[str]) -> dict[str, np.ndarray]:
+    """By column, (entries, `DEPTH`): each entry's value, then that person's earlier ones, then NaN."""
+    earlier = at[:, None] - np.arange(DEPTH)
+    own = (earlier >= 0) & (timeline.person[earlier.clip(0)] == timeline.person[at, None])
+    rows = timeline.row[earlier.clip(0)]
+    return {name: np.where(own, roster.typed[name].to_numpy()[rows], np.nan) for name in names}
+
+
+def describe(
+    roster: Roster, timeline: Timeline, at: np.ndarray, cutoff: np.ndarray | int, recent: Mapping[str, np.ndarray]
+) -> pd.DataFrame:
+    """What was known of each entry at its cut-off. The tenure comes first, where there is one, and `AHEAD` last."""
+    known = {}
+    for name in (*roster.having("hire date"), *roster.others):
+        column = roster.typed[name].iloc[timeline.row[at]].reset_index(drop=True)
+        if kind_of(column) == DATE:
+            days = (timeline.days[cutoff] - column.to_numpy("datetime64[D]")) / np.timedelta64(1, "D")
+            known[f"years since {name}"] = (days / 365.25).round(2)
+        else:
+            known[name] = column
+    for name, values in recent.items():
+        frame = pd.DataFrame(values)
+        for depth in (DEPTH // 2, DEPTH):
+            known[f"mean of the last {depth} {name}"] = frame.iloc[:, :depth].mean(axis=1).round(4)
+        known[f"change in {name}"] = (frame[0] - frame.mean(axis=1)).round(4)
+    return pd.DataFrame(known | {AHEAD: np.zeros(len(at))})

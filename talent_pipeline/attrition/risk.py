@@ -1,0 +1,131 @@
+"""The stored attrition model, which gives current employees their risk, flag and reasons."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import date
+
+import numpy as np
+import pandas as pd
+
+from talent_pipeline.attrition import tables
+from talent_pipeline.attrition.data.dates import dates_of, last_known_day
+from talent_pipeline.attrition.data.employees import current_rows
+from talent_pipeline.attrition.data.examples import DEPTH, Steps, describe, recent_values
+from talent_pipeline.attrition.data.outcome import labels_of
+from talent_pipeline.attrition.data.timeline import NOW, Timeline, has_snapshots, read_timeline
+from talent_pipeline.attrition.scores import both_ways
+from talent_pipeline.errors import InputError
+from talent_pipeline.modelling import saving
+from talent_pipeline.modelling.threads import threads_for
+from talent_pipeline.reading.frames import Rows
+from talent_pipeline.tabular.features import FeatureTable
+from talent_pipeline.tabular.names import squash
+from talent_pipeline.tabular.reasons import as_text, main_reasons
+from talent_pipeline.tabular.roster import Roster, reread_roster
+from talent_pipeline.tabular.scorer import FINAL, Scorer, scored_by
+
+
+@dataclass(frozen=True)
+class Horizon:
+    """What a model of a dated table needs beside its hazards."""
+
+    months: int
+    as_of: str
+    steps: Steps
+    covered: int  # see `dates.months_covered`
+    some_exits: bool  # see `read_timeline`
+    people: np.ndarray  # the ids of the current staff
+    recent: dict[str, np.ndarray]  # and their `recent_values`, so that one new snapshot is enough to score
+
+
+@dataclass(frozen=True)
+class Risks:
+    table: pd.DataFrame  # for `tables.RISK`
+    reasons: pd.DataFrame  # see `main_reasons`
+    effects: np.ndarray
+
+
+@dataclass(frozen=True)
+class RiskModel:
+    scorer: Scorer
+    meanings: dict[str, int]
+    department: str | None
+    flags: bool  # False if they failed in the backtest
+    horizon: Horizon | None
+
+    def risks(self, people: Roster, known: pd.DataFrame, as_of: np.datetime64 | None) -> Risks:
+        """`known` has the features of each row of `people`."""
+        features, scorer = FeatureTable.of(known, self.scorer.levels), self.scorer
+        fold = scorer.folds_of(people, features)
+        with threads_for(features.values.size):
+            if self.horizon:
+                final = scorer.predictors[FINAL]
+                risk = self.horizon.steps.risk(lambda rows: final(rows)[:, 1], features.values, self.horizon.months)
+                flagged = final.recipe.decision(both_ways(risk))
+            else:
+                probabilities, flagged = scorer.predict(features.values, fold)
+                risk = probabilities[:, 1]
+            effects = scorer.effects(features.values, fold, lambda p: np.log(p[:, 1] / p[:, 0]))
+        reasons = main_reasons(effects, known[list(features.names)])
+        phrases = reasons["column_name"] + " = " + reasons["value"] + "; "
+        department = departments(people, self.department)
+        table = people.people.assign(
+            risk=risk,
+            as_of=None if as_of is None else as_of.item(),
+            horizon_months=self.horizon and self.horizon.months,
+            flagged=self.flags & (flagged == 1) & (effects != 0).any(axis=1),  # equal risks single nobody out
+            reasons=phrases.groupby(reasons["position"]).sum().str[:-2],
+            department=pd.Series(department, people.people.index, "str"),
+            scored_by=scored_by(fold),
+        )
+        return Risks(table[tables.RISK.names], reasons, effects)
+
+
+def score(files: Mapping[str, bytes], rows: Rows, as_of: date | None = None) -> tuple[pd.DataFrame, Roster]:
+    """`tables.RISK` for the current employees of another roster, from a stored model, and their rows."""
+    model: RiskModel = saving.load(files, "predictor")
+    roster = reread_roster(rows, "attrition", model.scorer.kinds, model.scorer.roles)
+    if model.horizon is None:
+        people = roster.only(current_rows(roster, labels_of(roster, model.meanings, by_exit=True)))
+        return model.risks(people, people.typed, None).table, people
+
+    if missing := [n for n, role in model.scorer.roles.items() if role == "hire date" and n not in roster.typed]:
+        raise InputError(f'The attrition model was trained with "{missing[0]}", which this file lacks.')
+    horizon, day = model.horizon, as_of and np.datetime64(as_of)
+    if day is None and not has_snapshots(roster):
+        latest = last_known_day(dates_of(roster, "hire date"), dates_of(roster, "exit date"))
+        day = max(latest, np.datetime64(horizon.as_of))
+    timeline = read_timeline(roster, labels_of(roster, model.meanings), day, horizon.covered, horizon.some_exits)
+    at = current_entries(timeline)
+    known = describe(roster, timeline, at, NOW, _continued(horizon, roster, timeline, at))
+    people = roster.only(timeline.row[at])
+    return model.risks(people, known, timeline.days[NOW]).table, people
+
+
+def current_entries(timeline: Timeline) -> np.ndarray:
+    """In the order of the file."""
+    at = timeline.employed(NOW)
+    return at[np.argsort(timeline.row[at])]
+
+
+def departments(roster: Roster, column: str | None) -> np.ndarray | None:
+    names = [name for name in roster.text if column and squash(name) == squash(column)]
+    return as_text(roster.text[names[0]]) if names else None
+
+
+def _continued(horizon: Horizon, roster: Roster, timeline: Timeline, at: np.ndarray) -> dict[str, np.ndarray]:
+    """`recent_values`, going on into those that the model stored where the file's own rows end.
+
+    A row without a date takes the place of the stored newest one.
+    """
+    recent = recent_values(roster, timeline, at, list(horizon.recent))
+    as_of, person = np.datetime64(horizon.as_of), timeline.person
+    stored = pd.Index(horizon.people).get_indexer(roster.people["employee_id"].iloc[timeline.row[at]])
+    old = (timeline.days[timeline.start] <= as_of) | (not has_snapshots(roster))
+    own, overlap = (np.bincount(person, weights)[person[at], None].astype(int) for weights in (None, old))
+    source = np.arange(DEPTH) - own + overlap
+    usable = (stored[:, None] >= 0) & (np.arange(DEPTH) >= own) & (timeline.days[NOW] >= as_of)
+    return {
+        name: np.where(usable, horizon.recent[name][stored[:, None], source.clip(0, DEPTH - 1)], values)
+        for name, values in recent.items()
+    }

@@ -1,0 +1,132 @@
+"""Who each row is about, and when it held: the id and the period, found by their names or else by their values."""
+
+import re
+from collections.abc import Iterator
+from itertools import product
+
+import numpy as np
+import pandas as pd
+
+from talent_pipeline.errors import InputError, ask
+from talent_pipeline.reading.names import NAMES
+from talent_pipeline.tabular.columns import CATEGORY, DATE, NUMBER, kind_of
+from talent_pipeline.tabular.features import as_floats
+from talent_pipeline.tabular.names import listing, squash
+from talent_pipeline.tabular.protected import is_protected
+
+Period = tuple[str, ...]  # one column, a year beside a part of it, or none
+
+_PERSON = r"(employee|emp|empl|staff|person|personnel|pers|personal|worker|associate|teacher|mitarbeiter)"
+_ID_NAMES = (
+    rf"{_PERSON}(id|number|num|no|nr|nummer|code|key|ref)|id{_PERSON}",
+    "|".join(map(squash, NAMES["person_id"])),
+)
+_ID_HINT = re.compile(r".*(id|number|num|no|nr|code|key|ref|badge)")
+_PERIOD_NAME = re.compile(r".*(year|period|month|quarter|snapshot|asof|cycle)(date)?|年份|年度")
+_PART_NAME = re.compile(r".*(month|monat|mes|mois|period|月|月份)|.*(?P<quarter>quarter|qtr|quartal|季度)")
+_MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()  # noqa: SIM905
+_MONTHS_IN = {"q": 3, "h": 6, "m": 1, "p": 1, "": 1, "w": 12 / 53}
+_MOST_CLASHES = 0.05
+_FEWEST_PEOPLE = 20
+
+
+def id_by_name(text: pd.DataFrame, section: str) -> str | None:
+    for pattern in _ID_NAMES:
+        matches = [name for name in text if re.fullmatch(pattern, squash(name)) and text[name].nunique() > 2]
+        if len(matches) > 1:
+            raise ask(
+                f"The id of the {section} table is not obvious. Candidates: {listing(matches)}.",
+                section,
+                f'id = "{matches[0]}"',
+            )
+        if matches:
+            return matches[0]
+    return None
+
+
+def id_by_values(typed: pd.DataFrame) -> str | None:
+    """The column that tells people apart, from the surest evidence to the weakest.
+
+    Its values repeat, but far less often within one period than chance would have it. Or they repeat, and each always
+    comes with the same sex, birth date and the like. Or they are codes that differ in every row.
+    """
+    typed = typed.drop_duplicates()
+    sizes = {name: column.value_counts() for name, column in typed.items() if _may_be_id(column)}
+    # A salary can be as peculiar to a person as an id, but it is a number, and a raise gives it one more value.
+    names = sorted(
+        sizes, key=lambda name: (not _ID_HINT.fullmatch(squash(name)), kind_of(typed[name]), len(sizes[name]))
+    )
+    repeating = [name for name in names if len(sizes[name]) <= 0.8 * len(typed)]
+    for name, period in product(repeating, list(_periods(typed))):
+        shares = typed.value_counts(list(period), normalize=True)
+        by_chance = (sizes[name] * (sizes[name] - 1) / 2).sum() * (shares**2).sum()
+        clashes = typed.duplicated([name, *period]).sum()
+        if name not in period and by_chance >= 10 and clashes <= _MOST_CLASHES * min(by_chance, len(typed)):
+            return name
+    lasting = [name for name, c in typed.items() if is_protected(name, c) and kind_of(c) != NUMBER and c.nunique() > 1]
+    for name in repeating:
+        if lasting and name not in lasting and (typed.groupby(name)[lasting].nunique() > 1).mean().min() < 0.01:
+            return name
+    for name in names:
+        coded = kind_of(typed[name]) == CATEGORY and typed[name].astype("str").str.fullmatch(r"\S*\d\S*").all()
+        if len(sizes[name]) == len(typed) and (coded or _ID_HINT.fullmatch(squash(name))):
+            return name
+    return None
+
+
+def find_period(typed: pd.DataFrame, person: np.ndarray) -> Period:
+    """The coarsest time that tells a person's repeated rows apart."""
+    if pd.Series(person).duplicated().mean() < 0.2:
+        return ()
+    typed = typed.set_index(person, append=True).droplevel(0)
+    fitting = (p for p in _periods(typed) if typed[list(p)].reset_index().duplicated().mean() < _MOST_CLASHES)
+    return next(fitting, ())
+
+
+def read_period(typed: pd.DataFrame) -> np.ndarray:
+    """From the period's columns: dates, with a year, quarter or month as its last day. A counter stays numbers."""
+    first = typed.iloc[:, 0]
+    if kind_of(first) == DATE:
+        return first.to_numpy("datetime64[D]")
+    codes = typed.groupby(list(typed), sort=False, dropna=False).ngroup().to_numpy()
+    part = _PART_NAME.fullmatch(squash(typed.columns[-1])) if typed.shape[1] > 1 else None
+    months = [_last_month(values, bool(part and part["quarter"])) for values in typed.drop_duplicates().to_numpy()]
+    if None not in months:
+        return ((np.array(months, "datetime64[M]") + 1).astype("datetime64[D]") - 1)[codes]
+    if kind_of(first) == NUMBER and not first.hasnans:
+        return as_floats(first)
+    raise InputError(
+        f'The period "{first.name}" cannot be put in order. Write every value as a year, a date, a number, '
+        "or like 2021-Q3."
+    )
+
+
+def _may_be_id(column: pd.Series) -> bool:
+    whole = kind_of(column) == CATEGORY or (kind_of(column) == NUMBER and (column.dropna() % 1 == 0).all())
+    return bool(whole and column.isna().mean() < 0.02 and column.nunique() >= _FEWEST_PEOPLE)
+
+
+def _periods(typed: pd.DataFrame) -> Iterator[Period]:
+    """Columns that could be a period: single ones from the coarsest on, then years with their parts, then counters."""
+    distinct = typed.nunique()
+    names = [name for name in distinct.sort_values(kind="stable").index if typed[name].isna().mean() < _MOST_CLASHES]
+    years = [
+        n for n in names if kind_of(typed[n]) != DATE and all(_last_month([v]) for v in typed[n].dropna().unique())
+    ]
+    yield from ((name,) for name in names if distinct[name] > 1 and (name in years or kind_of(typed[name]) == DATE))
+    yield from product(years, [name for name in names if _PART_NAME.fullmatch(squash(name)) and distinct[name] <= 12])
+    yield from ((name,) for name in names if _PERIOD_NAME.fullmatch(squash(name)) and kind_of(typed[name]) == NUMBER)
+
+
+def _last_month(values: np.ndarray | list[object], quarters: bool = False) -> str | None:
+    """`2021-09` for 202109, for `Q3 2021` and for a year beside its month. A year alone ends in December."""
+    text = " ".join(f"{value:.12g}" if isinstance(value, float) else str(value) for value in values).casefold()
+    if not (year := re.search(r"(?<!\d)(19|20)\d\d", text)):
+        return None
+    rest = re.sub(r"fy|[\W_]", "", text[: year.start()] + text[year.end() :])
+    part = re.fullmatch(r"([qhmpw]?)(\d\d?)", rest)
+    if part:
+        month = int(np.ceil(int(part[2]) * _MONTHS_IN[part[1] or "q" * quarters]))
+    else:
+        month = _MONTHS.index(rest[:3]) + 1 if rest[:3] in _MONTHS else 0 if rest else 12
+    return f"{year[0]}-{month:02}" if 1 <= month <= 12 else None

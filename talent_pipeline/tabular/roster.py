@@ -1,0 +1,161 @@
+"""A table of employees, typed, with the person and the period of each row."""
+
+import logging
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from talent_pipeline.errors import InputError
+from talent_pipeline.reading.frames import Rows
+from talent_pipeline.tabular.columns import CATEGORY, categories, type_columns
+from talent_pipeline.tabular.identity import Period, find_period, id_by_name, id_by_values, read_period
+from talent_pipeline.tabular.names import listing, named, squash
+from talent_pipeline.tabular.settings import TabularSettings
+
+log = logging.getLogger(__name__)
+
+MOST_PEOPLE = 500_000
+MOST_COLUMNS = 300
+MOST_CELLS = 150_000_000
+
+
+@dataclass(frozen=True)
+class Roster:
+    """Every frame and array has the same rows, in the file's order. A person may have several."""
+
+    section: str  # of pipeline.toml, for messages
+    people: pd.DataFrame  # employee_id, file, line
+    person: np.ndarray  # a number for each; ids that differ in letter case alone share one
+    text: pd.DataFrame  # every column, as categoricals
+    typed: pd.DataFrame  # every column, as numbers, dates or categoricals
+    period: np.ndarray | None  # dates, or numbers that grow with time
+    roles: dict[str, str]  # of the columns that are no features
+    unread: dict[str, int]  # by column
+    lacking: dict[str, str]  # the columns that some file lacks, each with that file
+    rejects: pd.DataFrame
+    input_rows: int
+
+    def only(self, rows: np.ndarray) -> "Roster":
+        """The rows at these positions, as if the others had never been there."""
+        people, text, typed = (_take(frame, rows) for frame in (self.people, self.text, self.typed))
+        period = None if self.period is None else self.period[rows]
+        return replace(self, people=people, person=self.person[rows], text=text, typed=typed, period=period)
+
+    def with_roles(self, roles: Mapping[str | None, str]) -> "Roster":
+        return replace(self, roles=self.roles | {name: role for name, role in roles.items() if name})
+
+    def having(self, role: str) -> list[str]:
+        return [name for name in self.roles if self.roles[name] == role]
+
+    @property
+    def others(self) -> list[str]:
+        """The columns that have no role yet."""
+        return [name for name in self.typed if name not in self.roles]
+
+
+def read_roster(
+    rows: Rows,
+    settings: TabularSettings,
+    section: str,
+    period: str | None = None,
+    own_dates: Callable[[pd.DataFrame], Collection[str | None]] = lambda typed: (),
+) -> Roster:
+    """From `read_frame(paths, settings, others=True)`.
+
+    `period` names that column: "" for none, None to look for one. `own_dates` gives columns that are no period.
+    """
+    text = _text(rows, section)
+    ignored = [named(text, name, f"[{section}] ignore") for name in settings.ignore]
+    offered = text.drop(columns=ignored)
+    id_column = named(text, settings.id, f"[{section}] id") if settings.id else id_by_name(offered, section)
+    typed, unread = type_columns(rows, text, dict.fromkeys(filter(None, [*ignored, id_column]), CATEGORY))
+    offered = typed.drop(columns=[*ignored, *filter(None, own_dates(typed))])
+    id_column = id_column or id_by_values(offered)
+    periods: Period = (named(text, period, f"[{section}] period"),) if period else ()
+    if period is None and id_column:
+        once = ~text.duplicated().to_numpy()
+        periods = find_period(
+            offered[once].drop(columns=id_column, errors="ignore"), text[id_column].cat.codes[once].to_numpy()
+        )
+    log.info("%s.", f'The id is "{id_column}"' if id_column else "Row numbers serve as ids")
+    if periods:
+        log.info("A person has a row for each value of %s.", listing(periods))
+    roles = (
+        dict.fromkeys(ignored, "ignored") | dict.fromkeys(periods, "period") | ({id_column: "id"} if id_column else {})
+    )
+    return _roster(rows, section, text, typed, unread, roles)
+
+
+def reread_roster(rows: Rows, section: str, kinds: Mapping[str, str], roles: Mapping[str, str]) -> Roster:
+    """Another table with an earlier one's columns. It needs those in `kinds` that have none of the `roles`."""
+    spelling = {squash(name): name for name in kinds}
+    rows = replace(rows, frame=rows.frame.rename(columns=lambda name: spelling.get(squash(name), name)))
+    if missing := [name for name in kinds if name not in roles and name not in rows.frame]:
+        raise InputError(f"The {section} model was trained with {listing(missing, 60)}, which this file lacks.")
+    text = _text(rows, section)
+    typed, unread = type_columns(rows, text, {name: kinds.get(name, CATEGORY) for name in text})
+    if wrong := [name for name in text if name not in roles and unread[name] > text[name].count() / 2]:
+        raise InputError(f"The {section} model needs numbers or dates in {listing(wrong)}, and this file has others.")
+    roles = {name: roles.get(name, "ignored") for name in text if name in roles or name not in kinds}
+    roster = _roster(rows, section, text, typed, unread, roles)
+    require_whole_columns(roster)
+    return roster
+
+
+def require_whole_columns(roster: Roster) -> None:
+    """A model would learn which file a row is from. A file of people to be scored needs no outcome, though."""
+    for name, file in roster.lacking.items():
+        if roster.roles.get(name) not in ("ignored", "label", "exit date"):
+            raise InputError(
+                f'{file} lacks the column "{name}", which other files have. Add or rename it, or list it in '
+                f"ignore = [...] under [{roster.section}] in pipeline.toml."
+            )
+
+
+def _text(rows: Rows, section: str) -> pd.DataFrame:
+    if rows.frame.size > MOST_CELLS or rows.frame.shape[1] > MOST_COLUMNS:
+        raise InputError(f"The {section} table is past the limit of {MOST_COLUMNS} columns and {MOST_CELLS:,} cells.")
+    return pd.DataFrame({name: categories(rows.frame[name]) for name in sorted(rows.frame.columns, key=squash)})
+
+
+def _roster(
+    rows: Rows, section: str, text: pd.DataFrame, typed: pd.DataFrame, unread: dict[str, int], roles: dict[str, str]
+) -> Roster:
+    """Rows with an empty id or period, and exact repeats of a row that has an id, are rejected."""
+    input_rows = len(rows.frame) + len(rows.left_out)
+    headers = {source.name: {squash(n) for n in (*source.columns, *own)} for source, own in rows.readings}
+    lacking = {name: file for file, header in headers.items() for name in text if squash(name) not in header}
+    lacking = {name: file for name, file in lacking.items() if any(squash(name) in own for own in headers.values())}
+    id_column = next((name for name in roles if roles[name] == "id"), None)
+    periods = [name for name in roles if roles[name] == "period"]
+    if id_column:
+        # Ids stay as written, since some systems tell aB1 from Ab1. Such look-alikes only share a fold.
+        rows = rows.with_ids(id_column)
+        ids = rows.frame[id_column]
+        rows = rows.reject(ids.isna(), f'"{id_column}" is empty')
+        repeats = text.assign(**{id_column: ids}).loc[rows.frame.index].duplicated()
+        rows = rows.reject(repeats, "repeats an earlier row", malformed=False)
+    else:
+        ids = pd.Series(np.arange(1, len(text) + 1), text.index)
+    for name in periods:
+        rows = rows.reject(typed[name].isna(), f'"{name}" is empty or cannot be read')
+
+    people = rows.origin.assign(employee_id=ids.loc[rows.frame.index].astype("str")).reset_index(drop=True)
+    if people["employee_id"].nunique() > MOST_PEOPLE:
+        raise InputError(f"The {section} table is past the limit of {MOST_PEOPLE:,} people.")
+    kept = text.index.get_indexer(rows.frame.index)
+    text, typed = _take(text, kept), _take(typed, kept)
+    person = text[id_column].cat.codes.to_numpy(np.intp) if id_column else np.arange(len(text))
+    period = read_period(typed[periods]) if periods else None
+    return Roster(section, people, person, text, typed, period, roles, unread, lacking, rows.rejects, input_rows)
+
+
+def _take(frame: pd.DataFrame, rows: np.ndarray) -> pd.DataFrame:
+    if len(rows) == len(frame):
+        return frame.reset_index(drop=True)
+    frame = frame.iloc[rows].reset_index(drop=True)
+    return frame.assign(
+        **{name: frame[name].cat.remove_unused_categories() for name in frame.select_dtypes("category")}
+    )
