@@ -59,11 +59,9 @@ def speed(data: Path) -> None:
     with tempfile.TemporaryDirectory() as name:
         lake = lake_with(Path(name, "simulated"))
         careers.write(lake.raw, SIZE, seed=3)
-        print(f"{SIZE:,} simulated records to flow tables; the best of two runs")
-        runs = pd.DataFrame([timed(work, lake) for _ in range(2) for work in (bare, lake_flows)])
-        best = runs.groupby("what").min()
-        best.loc["ratio"] = best.loc["lake_flows"] / best.loc["bare"]
-        show(best.reset_index())
+        print(f"{SIZE:,} simulated records to moves and flow tables")
+        runs = pd.DataFrame([timed(work, lake) for work in (bare, lake_flows)])
+        show(runs.assign(cpu_ratio=runs["cpu_s"] / runs["cpu_s"][0]))
 
 
 def lake_with(root: Path, **files: Path) -> Lake:

@@ -23,7 +23,8 @@ log = logging.getLogger(__name__)
 def archived(lake: Lake, output: Output) -> Output:
     """`output` with its flows added to the history, and that as `dump_flows`. Older `dump=` folders are added first."""
     deliveries = lake.deliveries("flows") or lake.deliveries("careers")
-    dumps, files, recipe = read_dumps(lake.read_history()), {}, read_stamp(lake, "career_moves").recipe
+    files: dict[str, bytes] = {}
+    dumps, recipe = read_dumps(lake.read_history()), read_stamp(lake, "career_moves").recipe
     for label in deliveries:
         marks = [files_version(lake.root, deliveries[label])]
         if label == list(deliveries)[-1]:

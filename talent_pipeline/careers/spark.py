@@ -35,7 +35,8 @@ class SparkEngine:
         self.session, self.local, self.scratch = session, local, scratch
 
     def put(self, name: str, rows: pa.Table) -> None:
-        self.session.createDataFrame(rows).hint("broadcast").createOrReplaceTempView(name)
+        self.local.from_arrow(rows).create(name)
+        self.push(name)
 
     def view(self, name: str, select: str) -> None:
         self.sql(select).createOrReplaceTempView(name)

@@ -8,6 +8,7 @@ import pytest
 
 from talent_pipeline.careers.inputs import lake_flows
 from talent_pipeline.errors import InputError
+from talent_pipeline.flows.tables import EMPLOYER_MOVES
 from talent_pipeline.lake.store import Lake
 from talent_pipeline.simulate import careers
 from talent_pipeline_tests.spark.cluster import in_memory, same_outputs, standalone_cluster
@@ -63,6 +64,18 @@ def test_spark_gives_duckdbs_tables(master, tmp_path, monkeypatch):
     assert len(local.accounting) >= 8 and sum(local.accounting.values()) == 30_009
     assert sorted(map(len, local.tables.values()))[1] > 10
     assert same_outputs(local, spread)
+
+
+def test_spark_needs_no_places(master, tmp_path):
+    (tmp_path / "raw" / "careers").mkdir(parents=True)
+    (tmp_path / "raw" / "careers" / "jobs.csv").write_text(
+        "person_id,employer,company_id,start_date\np,A,1,2010\np,B,,2012"
+    )
+    moves = run(tmp_path, engine="spark", spark_master=master).tables[EMPLOYER_MOVES]
+    assert moves.select(["origin", "destination"]).to_pydict() == {
+        "origin": [None, "id:1"],
+        "destination": ["id:1", "b"],
+    }
 
 
 def test_an_executors_refusal_reaches_the_user(master, tmp_path):
