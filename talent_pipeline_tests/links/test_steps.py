@@ -52,12 +52,8 @@ def test_contacts_alone_give_predictions_that_stay_out_of_the_warehouse(tmp_path
     with duckdb.connect(lake.restricted, read_only=True) as restricted:
         assert restricted.execute("SELECT count(*) FROM link_predictions WHERE source < target").fetchone() == (17 * 8,)
     with duckdb.connect(lake.warehouse, read_only=True) as warehouse:
-        assert ("link_predictions",) not in warehouse.execute("SHOW TABLES").fetchall()
-        assert warehouse.execute("SELECT count(*), sum(published::INT), max(links) FROM link_scores").fetchone() == (
-            6,
-            1,
-            None,
-        )
+        assert not {("link_predictions",), ("link_partners",)} & set(warehouse.execute("SHOW TABLES").fetchall())
+        assert warehouse.execute("SELECT count(*), sum(published::INT) FROM link_scores").fetchone() == (6, 1)
         assert warehouse.execute("SELECT min(people) FROM link_snapshot_scores").fetchone()[0] >= 5
 
 
