@@ -12,7 +12,7 @@ from talent_pipeline.places.resolve import resolve
 HUBS = (
     "New York", "New York City", "San Francisco", "Seattle", "Boston", "Chicago", "Los Angeles", "Austin", "Toronto",
     "London", "Paris", "Berlin", "Amsterdam", "Madrid", "Dublin", "Stockholm", "Dubai", "Bengaluru", "Singapore",
-    "Shanghai", "Beijing", "Tokyo", "Sydney", "São Paulo", "Lagos",
+    "Shanghai", "Beijing", "Tokyo", "Sydney", "São Paulo", "Lagos", "Mexico City",
 )  # fmt: skip
 
 

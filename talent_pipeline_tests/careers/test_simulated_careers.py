@@ -29,5 +29,6 @@ def test_flows_are_the_simulators_own(flows_of, monkeypatch, size, seed):
     assert found.to_dict() == between.value_counts().to_dict()
     if size > 50_000:
         assert [year for year, status in result.statuses.items() if status != "complete"] == [2024]
+        assert result.accounting["beside a full-time job"] > 500
         yearly = moves["year"].value_counts()
         assert yearly[careers.RECESSION] < 0.85 * yearly[careers.RECESSION - 1]
