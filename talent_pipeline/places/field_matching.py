@@ -4,7 +4,6 @@ text could mean, and the town must agree with both."""
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
-from functools import cache
 
 from talent_pipeline.places.fields import Fields
 from talent_pipeline.places.gazetteer import Area, Town
@@ -27,7 +26,7 @@ class FieldMatcher:
     def __init__(self, matcher: Matcher, places: Iterable[Fields] = ()) -> None:
         """`places` are all those of the input: among "TX" and "MA", the state "WA" is not in Australia."""
         self._matcher = matcher
-        self.scope = cache(self._scope)
+        self._scopes: dict[tuple[str, str], list[Part]] = {}
         scopes = {(place.state, place.country) for place in places if place.state}
         self._votes = Counter(
             country for scope in scopes for part in self.scope(*scope)[:1] for country in part.countries
@@ -52,6 +51,12 @@ class FieldMatcher:
             return Match.of(town)._replace(state=states[0] if len(states) == 1 and not city else town.state)
         return matches[0] if matches else self._area_only(scope)
 
+    def scope(self, state: str, country: str) -> list[Part]:
+        """The state and the country as parts. One that names none, such as a sales region, is left out."""
+        if (state, country) not in self._scopes:
+            self._scopes[state, country] = self._scope(state, country)
+        return self._scopes[state, country]
+
     def agrees(self, town: Town, place: Fields) -> bool:
         return all(part.holds(town.state) for part in self.scope(place.state, place.country))
 
@@ -63,7 +68,6 @@ class FieldMatcher:
         return parts
 
     def _scope(self, state_text: str, country_text: str) -> list[Part]:
-        """The state and the country as parts. One that names none, such as a sales region, is left out."""
         country, state, gazetteer = self._area(country_text), self._area(state_text), self._matcher.gazetteer
         scope = []
         if country and country.country:
@@ -75,7 +79,7 @@ class FieldMatcher:
         areas = [area for area in state.areas if area.kind != "country" or area.code in TERRITORY_OF]
         areas = [area for area in areas or state.areas if all(part.holds(area.code) for part in scope)]
         if len(state.key) > 3:  # the province of Buenos Aires, not a district of that name
-            areas = [area for area in areas if area.kind == "state"] or areas
+            areas = [area for area in areas if area.kind == "state" or area.code in TERRITORY_OF] or areas
         towns = [town for town in state.towns if town.fills_state and any(a.code == town.state for a in areas)]
         return [Part(state.key, towns, areas, partial=state.partial), *scope] if areas else scope
 

@@ -194,8 +194,8 @@ class Matcher:
             home = [town for town in part.towns if town.country == areas[-1].country]
             cities = [town for town in home if town.population >= (50_000 if len(home) == 1 else 500_000)]
             towns = self._bordering(cities, areas, FORMER_STATE_KM)
-        for after in parts[position + 1 : position + 2]:
-            if not areas or any(area.kind != "district" for area in after.areas):
+        for after in parts[position + 1 : position + 2] if areas else ():
+            if any(area.kind != "district" for area in after.areas):
                 break
             if not any(town.own_name for town in _inside(after.towns, areas)) and (
                 counties := self._counties_in(after.key, areas)
@@ -235,18 +235,19 @@ class Matcher:
             and (agree or is_bare or not (first.towns or first.partial))
         ):
             reason = COUNTY_ONLY if first.partial else COUNTRY_ONLY if first.country and not state else STATE_ONLY
-            # "Washington, United States" is LinkedIn's name for the state. Without that comma it may be the capital.
-            may_be_city = "," not in location and any(
-                town.own_name and town.weight >= WORLD_CITY and not first.holds(town.state) for town in first.towns
-            )
-            if country and agree and not may_be_city and (not is_bare or _stands_alone(first, country)):
+            if (
+                country
+                and agree
+                and not _may_be_town(parts, location)
+                and (not is_bare or _stands_alone(first, country))
+            ):
                 return Match(None, country, state, reason, vague=not first.partial)
             return Match(None, country, None, reason)
-        if not first.loose and all(part.areas for part in parts[1:]) and not _inside(first.towns, parts[1:]):
-            counties = self.counties(location.partition(",")[0], parts[1:])
-            # In the US, "Madison, Tennessee" is likelier a town that the gazetteer lacks than Madison County.
-            is_sure = first.key.endswith(("county", "parish")) or (not is_bare and country != "US")
-            if is_sure and len(set(map(state_of, counties))) == 1:
+        # In the US, "Madison, Tennessee" is likelier a town that the gazetteer lacks than Madison County.
+        may_be_county = first.key.endswith(("county", "parish")) or (not is_bare and country != "US")
+        if may_be_county and not first.loose and all(part.areas for part in parts[1:]):
+            counties = [] if _inside(first.towns, parts[1:]) else self.counties(location.partition(",")[0], parts[1:])
+            if len(set(map(state_of, counties))) == 1:
                 county = counties[0]
                 town = self.gazetteer.main_town(county, COUNTY_IN_METRO)
                 return Match.of(town) if town else Match(None, county[:2], state_of(county), COUNTY_ONLY, county=county)
@@ -258,6 +259,18 @@ class Matcher:
 
 def state_of(county: str) -> str:
     return ".".join(county.split(".")[:2])
+
+
+def _may_be_town(parts: list[Part], location: str) -> bool:
+    """Whether a state's name may mean a town outside it: "Ontario, CA", "Washington".
+
+    But "Washington, United States" is LinkedIn's name for the state.
+    """
+    first = parts[0]
+    towns = [town for town in _inside(first.towns, parts[1:]) if town.own_name and not first.holds(town.state)]
+    if "," in location:
+        return any(town.weight >= SMALLEST_ALONE and town.state in parts[-1].codes for town in towns)
+    return any(town.weight >= WORLD_CITY for town in towns)
 
 
 def _stands_alone(part: Part, country: str) -> bool:

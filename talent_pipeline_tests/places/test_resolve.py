@@ -152,7 +152,7 @@ def test_a_place_known_only_by_country_or_state_is_elsewhere_in_it():
         ["", "US", "US.OH", ""],
     ]
     assert resolution.regions["name"].tolist() == ["Berlin, Germany", "elsewhere in Germany", "elsewhere in Ohio"]
-    doubtful = ["Georgia", "Washington", "IT", "NA", "Western Ohio", "Lebanon, Connecticut", "Texas, Bavaria"]
+    doubtful = ["Georgia", "Washington", "IT", "NA", "Western Ohio", "Lebanon, Connecticut", "Ontario, CA"]
     assert regions_of([*doubtful, "Lyon"], records=[1] * 7 + [99]) == [*[""] * 7, "fr-lyon"]
 
 

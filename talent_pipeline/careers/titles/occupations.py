@@ -79,6 +79,7 @@ class OccupationCoder:
         shape = (len(words.distinct), len(self._grams))
         word_grams = _matrix(of_word, self._grams.get_indexer(grams), shape, gram_count[of_word] ** -0.5)
         is_familiar = word_grams.sum(axis=1) >= FAMILIAR * np.sqrt(gram_count)
+        is_familiar &= np.array([len(word.encode()) > 1 for word in words.distinct], dtype=bool)  # not "m/w/d"
 
         kept = ~words.among([BREAK])
         title, own, first_clause = words.title[kept], words.word[kept], words.clause[kept] == 0
