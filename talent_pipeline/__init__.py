@@ -1,1 +1,24 @@
-"""Career records to talent flows, patterns and forecasts."""
+"""Career records to talent flows, patterns and forecasts.
+
+The notebook calls load on first use, so that the command line starts at once.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from talent_pipeline.errors import InputError
+
+if TYPE_CHECKING:
+    from talent_pipeline.library import Lake, count_employers, count_flows, find_patterns, forecast_flows
+
+__all__ = ["InputError", "Lake", "count_employers", "count_flows", "find_patterns", "forecast_flows"]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in __all__:
+        raise AttributeError(f"module 'talent_pipeline' has no attribute '{name}'")
+    return getattr(import_module("talent_pipeline.library"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -14,9 +14,11 @@ def listening(hear: Callable[[logging.LogRecord], object], level: int) -> Iterat
             hear(record)
 
     logger, listener = logging.getLogger("talent_pipeline"), Listener(level)
-    logger.setLevel(logging.INFO)
+    before = logger.level
+    logger.setLevel(min(level, logger.getEffectiveLevel()))
     logger.addHandler(listener)
     try:
         yield
     finally:
         logger.removeHandler(listener)
+        logger.setLevel(before)

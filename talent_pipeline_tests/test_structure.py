@@ -25,7 +25,7 @@ LAYERS = [
     {"patterns", "forecast", "attrition", "evaluation", "trajectory", "links"},
     {"employers"},
     {"publish", "simulate"},
-    {"report"},
+    {"report", "library"},
     {"assets"},
     {"manual"},
     {"definitions"},
@@ -52,6 +52,7 @@ def test_imports_run_one_way():
         and name[1] != file[0]
         and LAYER[name[1]] >= LAYER[file[0]]
         and not set(DECLARATIONS) & set(name[2:])
+        and name[1] != "catalog"  # it only gathers the declarations
     ]
     assert upward == []
 
@@ -68,6 +69,7 @@ def test_pickle_only_carries_a_spark_tasks_answer_and_is_never_stored():
 @pytest.mark.parametrize(
     ("code", "heavy"),
     [
+        ("from talent_pipeline import count_flows", {"dagster", "torch", "sklearn", "lightgbm"}),
         ("import talent_pipeline.cli", {"dagster", "pandas", "numpy", "duckdb"}),
         (
             "from talent_pipeline.definitions import defs; defs().get_repository_def().load_all_definitions()",

@@ -9,45 +9,29 @@ from talent_pipeline.flows.tables import (
     FLOWS,
     PERIOD_FLOWS,
     REGIONS,
-    RESIDENTS,
-    RETURN_FLOWS,
-    SEGMENT_FLOWS,
     YEARS,
 )
 from talent_pipeline.lake.output import Output
 from talent_pipeline.lake.store import Lake
-from talent_pipeline.patterns import tables
-
-READS = (FLOWS, YEARS, RESIDENTS, SEGMENT_FLOWS, RETURN_FLOWS)
-NEIGHBOURS = (tables.REGION_SIMILARITY, tables.REGION_CLUSTERS)
-BALANCES = (tables.REGION_YEARS, tables.REGION_PARTNERS, tables.REGION_SEGMENTS, tables.PATTERN_YEARS)
+from talent_pipeline.patterns import results, tables
 
 
-@dg.multi_asset(**declare(*BALANCES, deps=READS, group="patterns", settings=["patterns"]))
+@dg.multi_asset(**declare(*results.BALANCES, deps=results.READS, group="patterns", settings=["patterns"]))
 def gains(context: dg.AssetExecutionContext, lake: LakeResource) -> Events:
     """Net gain, diversity, rankings and top partners, for every region and year."""
 
     def build(lake: Lake) -> Output:
-        from talent_pipeline.patterns.balance import balances
-
-        results = balances(lake.settings.patterns, **{table.name: lake.stored(table) for table in READS})
-        return Output({table: results[table.name] for table in BALANCES})
+        return results.gains({table: lake.stored(table) for table in results.READS}, lake.settings.patterns)
 
     yield from lake.materialize(context, build)
 
 
-@dg.multi_asset(**declare(*NEIGHBOURS, deps=[FLOWS, YEARS, REGIONS], group="patterns", settings=["patterns"]))
+@dg.multi_asset(**declare(*results.NEIGHBOURS, deps=[FLOWS, YEARS, REGIONS], group="patterns", settings=["patterns"]))
 def peers(context: dg.AssetExecutionContext, lake: LakeResource) -> Events:
     """Similarity between regions' flows, and the clusters that follow from it."""
 
     def build(lake: Lake) -> Output:
-        from talent_pipeline.flows.matrices import FlowHistory
-        from talent_pipeline.patterns.similarity import compare_regions
-
-        history = FlowHistory.from_tables(
-            lake.read(FLOWS), lake.read(YEARS), lake.read(REGIONS), ("complete", "provisional")
-        )
-        return Output(dict(zip(NEIGHBOURS, compare_regions(history, lake.settings.patterns), strict=True)))
+        return results.peers(lake.read(FLOWS), lake.read(YEARS), lake.read(REGIONS), lake.settings.patterns)
 
     yield from lake.materialize(context, build)
 

@@ -80,5 +80,6 @@ def step_of(assets: dg.AssetsDefinition) -> Step:
         fed_by=tuple(spec.metadata["fed by"]),
         settings=tuple(spec.metadata["settings"]),
         code_version=str(spec.code_version),
+        description=(assets.op.description or "").partition("\n")[0],
         study=str(spec.group_name).endswith(STUDIES),
     )

@@ -28,7 +28,7 @@ def archived(lake: Lake, output: Output) -> Output:
     for label in deliveries:
         marks = [files_version(lake.root, deliveries[label])]
         if label == list(deliveries)[-1]:
-            counted, read = output, lake.read(CAREER_DUMP)
+            counted, read = output, cast(pd.DataFrame, output.tables.get(CAREER_DUMP, lake.read(CAREER_DUMP)))
             if any(not dump.basis for dump in dumps[-1:]):  # format 1 took one digest of all three folders
                 raw = [file for folder in ("careers", "flows", "regions") for file in lake.raw_files(folder)]
                 marks.append(files_version(lake.root, raw))

@@ -1,15 +1,14 @@
 """The `talent-pipeline` command. Each subcommand imports what it needs, so that `--help` is instant."""
 
-import logging
-import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from talent_pipeline.cli.terminal import section, watching
 from talent_pipeline.errors import is_interrupt, plain_message
 
 if TYPE_CHECKING:
@@ -31,27 +30,18 @@ Groups = Annotated[
     list[str] | None,
     typer.Argument(
         metavar="[GROUP]...",
-        help="flows, patterns, forecast, attrition, evaluation, trajectory, links. Default: all that have input.",
+        help="flows, patterns, forecast, employers, attrition, evaluation, trajectory, links. Default: all with input.",
     ),
 ]
 
 
 @contextmanager
-def opened(root: Path | None) -> Iterator["Lake"]:
-    """The lake, with progress on the terminal. A user's mistake ends the command with its message alone."""
-    from talent_pipeline.lake.store import Lake
-    from talent_pipeline.logs import listening
-
-    start = time.monotonic()
-
-    def show(record: logging.LogRecord) -> None:
-        level = f"{record.levelname.capitalize()}: " if record.levelno > logging.INFO else ""
-        typer.echo(
-            f"[{time.monotonic() - start:4.0f} s] {level}{record.getMessage()}", err=record.levelno > logging.WARNING
-        )
-
+def opened(root: Path | None, *, watch: bool = True) -> Iterator["Lake"]:
+    """The lake. A user's mistake ends the command with its message alone."""
     try:
-        with listening(show, logging.INFO):
+        from talent_pipeline.lake.store import Lake
+
+        with watching() if watch else nullcontext():
             yield Lake(root)
     except (Exception, KeyboardInterrupt) as error:
         if is_interrupt(error):
@@ -63,26 +53,34 @@ def opened(root: Path | None) -> Iterator["Lake"]:
         raise typer.Exit(1) from None
 
 
-def materialize(lake: "Lake", groups: list[str] | None, *, study: bool = False) -> None:
-    from talent_pipeline.cli import launching
+def materialize(root: Path | None, groups: list[str] | None, *, study: bool = False, demo: bool = False) -> None:
+    """Runs, and ends with what was found and where it is."""
+    with opened(root) as lake:
+        from talent_pipeline.cli import launching
 
-    if not launching.run(lake, groups or (), study=study):
-        raise typer.Exit(1)
-    typer.echo(f"\nTo share:  {lake.warehouse}\n           {lake.reports / 'index.html'}\nTo keep:   {lake.restricted}")
+        if demo:
+            from talent_pipeline.simulate.demo import write_demo
+
+            write_demo(lake)
+        if not launching.run(lake, groups or (), study=study):
+            raise typer.Exit(1)
+    with opened(root, watch=False):
+        section("Findings", launching.findings(lake))
+    shared = [lake.reports / "index.html", lake.reports / "explore.html", lake.warehouse]
+    section("To share", (str(path) for path in shared if path.exists()))
+    section("To keep private", [str(lake.restricted)])
 
 
 @app.command()
 def run(groups: Groups = None, lake: LakeOption = None) -> None:
     """Build the groups, what they need, the databases and the reports."""
-    with opened(lake) as found:
-        materialize(found, groups)
+    materialize(lake, groups)
 
 
 @app.command()
 def study(groups: Groups = None, lake: LakeOption = None) -> None:
     """Run the papers' slow comparisons, which `run` leaves out."""
-    with opened(lake) as found:
-        materialize(found, groups, study=True)
+    materialize(lake, groups, study=True)
 
 
 @app.command()
@@ -98,12 +96,8 @@ def clear(groups: Annotated[list[str], typer.Argument(metavar="GROUP...")], lake
 @app.command()
 def demo(lake: LakeOption = None) -> None:
     """Simulate inputs for every group, then run. Refuses a lake that holds real inputs."""
-    from talent_pipeline.simulate.demo import write_demo
-
-    with opened(lake) as found:
-        write_demo(found)
-        materialize(found, None)
-        typer.echo("All of these results come from SIMULATED data.")
+    materialize(lake, None, demo=True)
+    typer.echo("\nAll of these results come from SIMULATED data.")
 
 
 @app.command()
@@ -196,5 +190,5 @@ def ui(
     """Start Dagster's webserver and daemon on loopback, with the run history kept in the lake."""
     from talent_pipeline.cli.serving import serve
 
-    with opened(lake) as found:
+    with opened(lake, watch=False) as found:
         serve(found, port, definitions)

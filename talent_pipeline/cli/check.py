@@ -15,6 +15,7 @@ from talent_pipeline.careers.layouts.flows import read_flows
 from talent_pipeline.careers.layouts.regions import read_regions
 from talent_pipeline.careers.outcomes import FIRST_MALFORMED, WORDING
 from talent_pipeline.careers.titles.taxonomy import read_occupations
+from talent_pipeline.cli.terminal import printable
 from talent_pipeline.errors import InputError
 from talent_pipeline.evaluation.data import people
 from talent_pipeline.flows.counting import refuse_unplaced
@@ -51,7 +52,7 @@ def describe(lake: Lake) -> tuple[str, bool]:
             except InputError as error:
                 lines += f"Error: {error}".split("\n")
                 readable = False
-            sections.append("\n  ".join([f"raw/{folder}", *map(_printable, lines)]))
+            sections.append("\n  ".join([f"raw/{folder}", *map(printable, lines)]))
     return "\n\n".join(sections) or f"{lake.raw} holds no input. Its folders are: {', '.join(CHECKS)}.", readable
 
 
@@ -152,11 +153,6 @@ def _rejects(rejects: pd.DataFrame, rows: int) -> Iterator[str]:
 def _span(seconds: pd.Series) -> str:
     first, last = (pd.Timestamp(round(second), unit="s") for second in (seconds.min(), seconds.max()))
     return f"Times: {first} to {last} UTC."
-
-
-def _printable(line: str) -> str:
-    """Text from a file must not steer the terminal."""
-    return "".join(character if character.isprintable() else " " for character in line)
 
 
 _JOB_COLUMNS = ("location", "end_date", "employer", "title", "weight")

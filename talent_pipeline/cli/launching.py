@@ -1,5 +1,6 @@
 """Starting a run, with its history kept in the lake."""
 
+import json
 import logging
 import sys
 from collections.abc import Sequence
@@ -14,10 +15,12 @@ from talent_pipeline.assets.graph import STEPS, with_downstream, with_upstream
 from talent_pipeline.catalog import GROUPS
 from talent_pipeline.definitions import build_definitions
 from talent_pipeline.errors import DISK_FULL, InputError
+from talent_pipeline.lake.receipts import receipt, stage_receipt
 from talent_pipeline.lake.running import clear_steps
 from talent_pipeline.lake.stamp import read_stamp
 from talent_pipeline.lake.step import Step
 from talent_pipeline.lake.store import MAIN_FOLDERS, Lake
+from talent_pipeline.lake.transaction import transaction
 from talent_pipeline.publish.status import CURRENT, statuses
 
 log = logging.getLogger(__name__)
@@ -77,7 +80,11 @@ def run(lake: Lake, groups: Sequence[str] = (), *, study: bool = False) -> bool:
         for step in (step for step in status if status[step] == CURRENT):
             for warning in read_stamp(lake, step.name).warnings:
                 log.warning(warning)
-    failed = execute(lake, [step for step in status if status[step] != CURRENT])
+    if behind := [step for step in status if status[step] != CURRENT]:
+        log.info("Steps to run: %d of %d.", len(behind), len(status), extra={"steps": len(behind)})
+    else:
+        log.info("Input and settings are unchanged, so the stored results stand.")
+    failed = execute(lake, behind)
     if failed and failed <= {step.name for step in STEPS} and lake.has_results():
         execute(lake, [])  # the run stopped short of the warehouse
     return not failed
@@ -121,3 +128,16 @@ def execute(lake: Lake, steps: list[Step]) -> set[str]:
         log.error("%s failed, and its last good results stay. %s", event.step_key, message)
     sys.stderr.write(stray.getvalue())
     return {str(event.step_key) for event in failures} or (set() if result.success else {"the run"})
+
+
+def findings(lake: Lake) -> list[str]:
+    """The warehouse's main findings. They are kept, so that a run with nothing to do need not open it."""
+    with lake.locked():
+        edition, *lines = json.loads(receipt(lake, "findings") or "[null]")
+        if edition != receipt(lake, "reported"):
+            from talent_pipeline.report import summary
+
+            lines = summary.findings(lake.warehouse)
+            with transaction(lake.root) as change:
+                stage_receipt(change, lake, "findings", json.dumps([receipt(lake, "reported"), *lines]))
+    return lines

@@ -59,7 +59,8 @@ def store(lake: Lake, step: Step, build: Callable[[Lake], Output]) -> Stamp:
     stamp = Stamp(recipe=step.recipe(lake), inputs=step.input_versions(lake))
     refuse_mixed(lake, step, stamp.inputs)
     stamp.simulated = step.is_simulated(lake) or not simulated_assets(lake).isdisjoint(step.inputs)
-    log.info("Building %s%s.", step.name.replace("_", " "), " from SIMULATED data" if stamp.simulated else "")
+    label = step.group.capitalize() + " (SIMULATED)" * stamp.simulated
+    log.info("%s: %s", label, step.description, extra={"step": step.name})
     with listening(lambda record: stamp.warnings.append(record.getMessage()), logging.WARNING):
         output = build(lake)
     stamp.metadata = {key: v.item() if isinstance(v, np.generic) else v for key, v in output.metadata.items()}

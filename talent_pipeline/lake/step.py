@@ -27,6 +27,7 @@ class Step:
     settings: tuple[str, ...] = ()
     code_version: str = ""
     study: bool = False
+    description: str = ""
 
     @property
     def raw(self) -> list[str]:

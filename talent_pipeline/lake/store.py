@@ -1,5 +1,6 @@
 """The lake's folders, and reading from them."""
 
+import difflib
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,7 +15,7 @@ from filelock import FileLock
 from talent_pipeline.errors import InputError
 from talent_pipeline.lake import transaction
 from talent_pipeline.lake.dumps import by_date
-from talent_pipeline.lake.engine import connect
+from talent_pipeline.lake.engine import connect, literal
 from talent_pipeline.lake.migration import FORMAT, migrate, stored_format
 from talent_pipeline.lake.table import Table
 from talent_pipeline.lake.versions import files_version
@@ -137,6 +138,26 @@ class Lake:
 
     def read(self, table: Table) -> pd.DataFrame:
         return self.read_arrow(table).to_pandas()
+
+    def table(self, name: str, *, shared: bool = False) -> pd.DataFrame:
+        """A table with its exact counts or, if `shared`, as the warehouse has it: the one to publish from."""
+        from talent_pipeline.catalog import TABLES
+
+        if name not in TABLES:
+            guesses = difflib.get_close_matches(name, TABLES)
+            raise InputError(
+                f"There is no table `{name}`." + f" Did you mean `{'` or `'.join(guesses)}`?" * bool(guesses)
+            )
+        if shared and TABLES[name].access != "shared":
+            raise InputError(f"`{name}` is not in the warehouse, because it is not safe to share.")
+        in_warehouse = shared or name == "pipeline_status"
+        if not (self.warehouse.exists() if in_warehouse else self.asset_files(name)):
+            raise InputError(f"{self.root} holds no `{name}` yet. `talent-pipeline run` builds it, if it has input.")
+        if not in_warehouse:
+            return self.read(TABLES[name])
+        with connect() as connection:
+            connection.execute(f"ATTACH {literal(self.warehouse)} AS warehouse (READ_ONLY)")
+            return connection.table(f"warehouse.{name}").to_arrow_table().to_pandas()
 
     def read_model(self, name: str) -> dict[str, bytes]:
         """The files that a step saved as its model, by name. `manifest.json` says what it was trained on."""

@@ -138,7 +138,8 @@ def test_a_rerun_does_no_work_again_while_a_bi_tool_holds_the_warehouse(lake):
         tool.communicate(b"\n")
     assert contents(lake.warehouse) == before
     assert result.exit_code == 0
-    assert "Building" not in result.output and "Writing" not in result.output
+    assert "unchanged" in result.output and result.output.count(" s] ") == 1
+    assert "Findings\n- Regions: " in result.output
 
 
 def test_a_failing_group_fails_the_run_and_blocks_no_other(tmp_path):

@@ -1,0 +1,94 @@
+"""What the calls return: tables as DataFrames, under their usual names. Small counts are not hidden."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from talent_pipeline.catalog import TABLES
+from talent_pipeline.lake.engine import connect
+from talent_pipeline.lake.table import Rows, Stored, Table
+from talent_pipeline.lake.writing import conform
+from talent_pipeline.settings import Settings
+
+
+class Result:
+    """Each table becomes a DataFrame when it is first asked for. One without rows is empty, with its columns."""
+
+    def __init__(self, tables: Mapping[Table, Stored], settings: Settings, warnings: list[str], simulated: bool):
+        self.settings = settings
+        self.warnings = warnings
+        self.simulated = simulated
+        self._tables: dict[Table, Rows | list[bytes]] = {
+            table: [part.read_bytes() for part in sorted(rows.glob("*.parquet"))] if isinstance(rows, Path) else rows
+            for table, rows in tables.items()
+        }
+
+    def arrow(self, table: Table) -> pa.Table:
+        """The table as the pipeline would store it."""
+        rows = self._tables.get(table, pd.DataFrame())
+        if isinstance(rows, list):
+            return pa.concat_tables(pq.read_table(pa.BufferReader(part)) for part in rows)
+        with connect() as connection:
+            return conform(connection, table, rows)
+
+    def __getattr__(self, name: str) -> pd.DataFrame:
+        if name.startswith("_") or name not in self._names():
+            raise AttributeError(f"There is no table `{name}`. The tables are {', '.join(self._names())}.")
+        setattr(self, name, frame := self.arrow(TABLES[name]).to_pandas())
+        return frame
+
+    @classmethod
+    def _names(cls) -> list[str]:
+        return list(cls.__annotations__)
+
+    def __dir__(self) -> list[str]:
+        return sorted({*super().__dir__(), *self._names()})
+
+    def __repr__(self) -> str:
+        return f"<{'SIMULATED ' * self.simulated}{type(self).__name__}: {', '.join(self._names())}>"
+
+
+class Flows(Result):
+    flows: pd.DataFrame
+    moves: pd.DataFrame
+    years: pd.DataFrame
+    regions: pd.DataFrame
+    places: pd.DataFrame
+    titles: pd.DataFrame
+    segment_flows: pd.DataFrame
+    region_residents: pd.DataFrame
+    dump_flows: pd.DataFrame
+    rejects: pd.DataFrame
+    accounting: pd.DataFrame
+
+
+class Patterns(Result):
+    region_years: pd.DataFrame
+    region_partners: pd.DataFrame
+    region_segments: pd.DataFrame
+    pattern_years: pd.DataFrame
+    region_similarity: pd.DataFrame
+    region_clusters: pd.DataFrame
+    revisions: pd.DataFrame
+
+
+class Forecasts(Result):
+    forecasts: pd.DataFrame
+    region_forecasts: pd.DataFrame
+    total_forecasts: pd.DataFrame
+    segment_forecasts: pd.DataFrame
+    forecast_scores: pd.DataFrame
+    nowcast_scores: pd.DataFrame
+    forecast_choices: pd.DataFrame
+
+
+class Employers(Result):
+    employers: pd.DataFrame
+    employer_flows: pd.DataFrame
+    employer_years: pd.DataFrame
+    employer_partners: pd.DataFrame
+    employer_similarity: pd.DataFrame
+    employer_merges: pd.DataFrame
