@@ -35,6 +35,7 @@ def reconcile(panel: Panel, forecast: np.ndarray, target: np.ndarray) -> np.ndar
             factors = target[side] / np.maximum(np.bincount(end, pairs, panel.size) + new[side], 1e-100)
             pairs *= factors[end]
             new[side] *= factors
+    new[1] *= min(1, (new[0].sum() + forecast[-1]) / max(new[1].sum(), 1e-100))  # no more arrive than leave
     return forecast
 
 

@@ -16,7 +16,7 @@ def segment_forecasts(segment_flows: pd.DataFrame, regions: pd.DataFrame, totals
     parts = []
     for segment, rows in moves.groupby("segment"):
         recent = by_region(rows.assign(flow=rows["flow"] * YEARLY_DECAY ** (rows["year"].max() - rows["year"])))
-        shares = recent.groupby("value").sum() / recent.sum()
+        shares = recent.groupby("value").sum() / recent.sum() + 1e-12  # so that every region has some value
         recent = recent.reindex(recent.index.union(pd.MultiIndex.from_product([shares.index, ["other"]])), fill_value=0)
         recent = recent.add(PRIOR_MOVES * shares, axis=0, level=0).rename_axis(KEY)
         for year, whole, seen in totals[["year", "forecast", "observed"]].itertuples(index=False):

@@ -2,6 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from talent_pipeline.flows.settings import FlowsSettings
+from talent_pipeline.flows.years import judge_years
 from talent_pipeline.forecast import tables
 from talent_pipeline.forecast.hierarchy import total
 from talent_pipeline.forecast.nowcast import credibility, nowcast
@@ -76,3 +78,24 @@ def test_segments_add_up_to_the_regions_and_the_total(found):
 
 def test_one_year_gives_no_tables():
     assert forecast_tables(frame_of(SEEN[:1])).tables == {}
+
+
+@pytest.mark.parametrize(
+    ("matrices", "years"),
+    [
+        ([[[0, count], [0, 0]] for count in (3, 1, 2, 1, 9)], None),
+        ([np.eye(6, k=1) * (np.arange(6) == k) for k in (1, 2, 3, 4, 5)], None),
+        (gravity(3, 5, 5) * 0.013 * np.array([1, 1, 1, 0.5, 0.01])[:, None, None], [2000, 2001, 2002, 2004, 2006]),
+    ],
+    ids=["one pair, and more than expected", "new regions only", "weights and missing years"],
+)
+def test_odd_provisional_years_give_ordered_finite_rows(matrices, years):
+    flows = frame_of(matrices, years)
+    judged = judge_years(flows, FlowsSettings(last_complete_year=2002))
+    found = forecast_tables(flows, judged, models=("naive", "pooled")).tables
+    assert found[tables.TOTAL_FORECASTS]["year"].tolist() == list(range(2003, flows["year"].max() + 3))
+    for table in (tables.FORECASTS, tables.REGION_FORECASTS, tables.TOTAL_FORECASTS):
+        assert np.isfinite(found[table]["forecast"]).all() and found[table].query("lower > upper").empty
+    assert found[tables.FORECASTS].query("forecast < observed").empty
+    totals = found[tables.TOTAL_FORECASTS].merge(judged).dropna(subset="moves")
+    np.testing.assert_allclose(totals["forecast"], totals["estimated_moves"])

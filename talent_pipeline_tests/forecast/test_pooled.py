@@ -93,6 +93,7 @@ def test_the_linear_member_recovers_a_known_effect():
 def test_reconciling_meets_the_regions_margins():
     panel = panel_of(gravity(years=1))
     start = panel.embed(panel.flows[0]) + 1
+    start[-1] = 10
     target = margins(panel, start * np.random.default_rng(0).uniform(0.8, 1.2, len(start)))
     np.testing.assert_allclose(margins(panel, reconcile(panel, start, target)), target, rtol=0.01)
 
