@@ -51,7 +51,7 @@ def read_on_spark(session: SparkSession, paths: Sequence[Path], settings: Settin
         left_out=pd.concat([result.left_out for result in results]),
         settings=results[0].settings if all(r.settings == results[0].settings for r in results) else settings.input,
     )
-    refuse_mixed_files(lambda select: session.sql(select).toPandas(), loaded)
+    refuse_mixed_files(lambda select: session.sql(select).toArrow().to_pandas(), loaded)
     return loaded
 
 

@@ -74,6 +74,8 @@ def _open(file: Member, shape: Shape, settings: InputSettings, scratch: Path, pr
         return open_parquet(file, shape, profiles)
     if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         return open_workbook(file, shape, settings, scratch)
+    if start.startswith(b"<?xml"):  # which names its own encoding
+        return open_records(file.name, xml_records(file, shape), "XML", shape, profiles)
     detected = chardet.detect(start, max_bytes=DETECTED_BYTES, include_encodings=UNICODE + CODE_PAGES)["encoding"]
     encoding = detected and codecs.lookup(detected).name
     if not (encoding or "").startswith("utf"):

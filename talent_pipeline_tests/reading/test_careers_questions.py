@@ -50,6 +50,18 @@ def test_colliding_ids_stop_the_run_until_a_setting_parts_them(jobs, ends):
     assert jobs(*texts, person_ids="per-folder")[0]["person_id"].nunique() == 40
 
 
+def test_careers_a_generation_apart_are_strangers_but_movers_without_ends_are_not(jobs):
+    eras = [
+        [f"{n},Oslo,Yew,{year + n},{year + n + 2}\n" for n, year in enumerate(years)]
+        for years in ((1960, 2010), (2000, 1970))
+    ]
+    with pytest.raises(InputError, match="use the same ids"):
+        jobs(*files_of(*eras))
+    movers = [f"{person},Town {person}{n},,{2000 + person + n},\n" for person in range(9) for n in range(4)]
+    texts = [text.replace("end_date", "x") for text in files_of(movers[::2], movers[1::2])]
+    assert len(jobs(*texts)[0]) == 36
+
+
 def test_a_revised_copy_is_a_second_dump_also_among_profiles(jobs):
     old = lines(*({"id": n, "experience": [JOB]} for n in range(3)))
     later = [JOB | {"start_date": "Apr 2015", "end_date": "2020-01"}, JOB | {"start_date": "2020-02"}]

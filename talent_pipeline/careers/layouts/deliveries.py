@@ -1,12 +1,12 @@
 """Whether several files are the parts of one delivery, and not successive dumps or strangers with the same ids.
 
 The people who are in two files tell. In parts, their jobs differ and follow one another. In successive dumps, their
-jobs come again, some of them revised. Where ids collide, they lead two careers at once.
+jobs come again, some of them revised. Where ids collide, they lead two careers: at once, or many years apart.
 """
 
 from collections import defaultdict
-from collections.abc import Callable
-from itertools import pairwise
+from collections.abc import Callable, Iterable
+from itertools import combinations, pairwise, product
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +19,7 @@ from talent_pipeline.reading.scan import Loaded
 SAMPLE_ROWS = 100_000
 ENOUGH_PEOPLE = 30  # or a fifth of the smaller file's: among many parts, a few people are odd by chance
 AT_ONCE = 0.6  # of the shorter career
+APART_MONTHS = 96
 
 
 class Job(NamedTuple):
@@ -93,12 +94,16 @@ def _judge(one: str, other: str, people: list[tuple[set[Job], set[Job]]], has_en
         return
     starts = [[job.start for person in people for job in person[side]] for side in (0, 1)]
     by_period = max(starts[0]) <= min(starts[1]) or max(starts[1]) <= min(starts[0])
-    # Without ends every career runs to today, so there must also be nothing else that the two have in common.
-    at_once = [_overlap(a, b) > AT_ONCE and (has_ends or not _whereabouts(a) & _whereabouts(b)) for a, b in people]
-    if not by_period and 2 * sum(at_once) > len(people):
+    if has_ends:
+        strangers = 2 * sum(_are_two_careers(*person) for person in people) > len(people)
+    else:  # then all that tells is that a person's jobs have much in common within a file, and nothing across
+        within = _alike(pair for person in people for jobs in person for pair in combinations(sorted(jobs)[:9], 2))
+        across = _alike(pair for a, b in people for pair in product(sorted(a)[:9], sorted(b)[:9]))
+        strangers = within > 0.5 and across < within / 4
+    if strangers and not by_period:
         raise ask(
-            f"{one} and {other} use the same ids for what look like different people: most of those ids have other "
-            "jobs in each file at the same time.",
+            f"{one} and {other} use the same ids for what look like different people: most of those ids have one "
+            "career in each file.",
             "input",
             'person_ids = "per-file"  # or "per-folder", or "shared" if they are the same people',
         )
@@ -113,10 +118,13 @@ def _is_revised(first: set[Job], second: set[Job]) -> bool:
     return bool(first - second and second - first)
 
 
-def _whereabouts(jobs: set[Job]) -> set[str]:
-    return {text for _, text in _marks(jobs)}
+def _alike(pairs: Iterable[tuple[Job, Job]]) -> float:
+    """The share of the pairs that have the same place or the same employer."""
+    same = [a.location == b.location != "" or a.employer == b.employer != "" for a, b in pairs]
+    return sum(same) / max(len(same), 1)
 
 
-def _overlap(first: set[Job], second: set[Job]) -> float:
+def _are_two_careers(first: set[Job], second: set[Job]) -> bool:
     one, other = ({month for job in jobs for month in range(job.start, job.end)} for jobs in (first, second))
-    return len(one & other) / max(min(len(one), len(other)), 1)
+    gap = max(min(job.start for job in a) - max(job.end for job in b) for a, b in ((first, second), (second, first)))
+    return gap > APART_MONTHS or len(one & other) > AT_ONCE * max(min(len(one), len(other)), 1)
