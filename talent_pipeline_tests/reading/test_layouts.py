@@ -25,7 +25,7 @@ Alder,Clerk,,Greater Boston Area,Jan 2010,Feb 2015
 REVELIO = """user_id,position_id,rcid,startdate,enddate,region,city,state,country,metro_area,weight
 1,11,5,2010-01-01,2015-02-01,Northern America,Boston,Massachusetts,United States,boston metropolitan area,1
 1,12,6,2015-03-01,,Northern America,empty,Illinois,United States,chicago metropolitan area,1
-1,13,7,2008-01-01,2009-12-01,Northern America,empty,New York,United States,new york nonmetropolitan area,1
+1,13,7,2008-01-01,2009-12-01,Northern America,empty,empty,United States,empty,1
 """
 CORESIGNAL_JOBS = [
     {"id": 8, "title": "Clerk", "location": "Boston, MA", "company_name": "Alder", "date_from": "January 2010",
