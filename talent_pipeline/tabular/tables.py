@@ -88,6 +88,11 @@ def impact_table(name: str, selected: str, shown: str) -> Table:
                 FROM $table WHERE people >= $min_cell
             )
             WINDOW groups_of AS (PARTITION BY attribute)
-            """
+            """,
+            exact_if=f"""NOT EXISTS (
+                SELECT attribute FROM {name} GROUP BY attribute
+                HAVING min(least(selected, people - selected)) < $min_cell
+                    OR sum(people) - {shown} BETWEEN 1 AND $min_cell - 1
+            )""",
         ),
     )

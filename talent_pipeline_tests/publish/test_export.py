@@ -59,7 +59,9 @@ def test_a_workbook_keeps_text_as_text(lake, tmp_path):
     assert export(lake, "xlsx", tmp_path).exit_code == 0
     book = CalamineWorkbook.from_path(tmp_path / "warehouse.xlsx")
     assert book.sheet_names[0] == "about" and "link_scores" not in book.sheet_names
-    assert {row[2] for row in book.get_sheet_by_name("flows").to_python() if row[3] == 7} == set(HOSTILE)
+    assert {
+        row[2] for row in book.get_sheet_by_name("flows", load_merged_cells=False).to_python() if row[3] == 7
+    } == set(HOSTILE)
 
 
 def test_mistakes_get_a_plain_message(lake, tmp_path, monkeypatch):

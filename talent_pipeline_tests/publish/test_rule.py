@@ -207,3 +207,11 @@ def test_an_integer_programme_fixes_no_hidden_count_but_would_without_the_roundi
 
     rates = query(lake.warehouse, "SELECT 10000 * inflow / inflow_rate AS residents FROM region_years WHERE inflow > 0")
     assert len(rates) > 10 and (rates["residents"].round(6) % 5 == 0).all()
+
+
+def test_impact_is_exact_when_nothing_is_hidden(share):
+    tables = staff(40, it=89, sales=108)
+    tables["attrition_impact"]["selected"] = [12, 21]
+    assert share(**tables)("SELECT people, selected FROM attrition_impact") == [(90, 12), (107, 21)]
+    tables["attrition_impact"]["people"] = [93, 107]  # three more than the departments show
+    assert share(**tables)("SELECT sum(people) % 5 FROM attrition_impact") == [(197 % 5,)]
