@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import product
 
 import numpy as np
 
@@ -105,7 +106,11 @@ def backtest(model: Forecaster, panel: Panel, years: Iterable[int], horizon: int
 
 
 def baselines(panel: Panel, years: Sequence[int]) -> dict[str, Backtest]:
-    return {model.name: backtest(model, panel, years) for model in (Naive(), ThreeYearMean(), Zero())}
+    """Their scores. Untrained, they need no cut of the panel."""
+    results = {model: Backtest() for model in (Naive(), ThreeYearMean(), Zero())}
+    for (model, result), year in product(results.items(), years):
+        result.scores[year] = score(panel, year, panel.embed(model.predict(panel.before(year), [year]))[0])
+    return {model.name: result for model, result in results.items()}
 
 
 def nowcast_backtest(tested: Backtest, panel: Panel, plan: Plan, seed: int) -> Backtest:
@@ -120,9 +125,9 @@ def nowcast_backtest(tested: Backtest, panel: Panel, plan: Plan, seed: int) -> B
     return result
 
 
-def summary(tested: Backtest, panel: Panel, plan: Plan) -> dict[str, object]:
-    """For Dagster's UI. Errors are rounded ratios, since exact ones are equations in the hidden counts."""
-    ratios = [tested.ratios(baseline, plan.test) for baseline in baselines(panel, plan.test).values()]
+def summary(tested: Backtest, simple: Mapping[str, Backtest], plan: Plan) -> dict[str, object]:
+    """For Dagster's UI: ratios to the `simple` baselines, rounded, as exact ones are equations in hidden counts."""
+    ratios = [tested.ratios(baseline, plan.test) for baseline in simple.values()]
     years = " to ".join(str(year) for year in sorted({plan.test[0], plan.test[-1]}))
     about = {"test years": years, "status": tested.row(plan.future[0])["status"]}
     return about | {f"{error} / best baseline": round(max(each[error] for each in ratios), 2) for error in ratios[0]}

@@ -11,7 +11,7 @@ from talent_pipeline.forecast.backtest import Backtest, Plan
 from talent_pipeline.forecast.hierarchy import measures, total, usual_error
 from talent_pipeline.forecast.nowcast import credibility
 from talent_pipeline.forecast.panel import Panel, Provisional
-from talent_pipeline.forecast.scores import score
+from talent_pipeline.forecast.scores import all_cells
 
 LEVELS = np.array([0.1, 0.5, 0.9])
 GROUP = 80  # the fewest errors behind one set of quantiles
@@ -95,7 +95,7 @@ class Intervals:
 
 def group_errors(samples: np.ndarray) -> np.ndarray:
     """Cuts the samples by size, from the largest down, into groups that span a factor of 1.4 or hold 2 * GROUP."""
-    samples = samples[:, np.argsort(samples[0], kind="stable")]
+    samples = samples.take(np.argsort(samples[0]), axis=1)
     rows, stop = [], samples.shape[1]
     while stop >= GROUP / 2:
         start = min(stop - 2 * GROUP, int(np.searchsorted(samples[0], samples[0, stop - 1] - np.log(1.4))))
@@ -120,7 +120,7 @@ def interval_scores(panel: Panel, plan: Plan, tested: Backtest, year: int) -> di
         for rows in [frames[name]]
     )
     return {
-        "median_mae": score(panel, year, panel.embed(frames["pair"]["median"].to_numpy()))["mae"],
+        "median_mae": (frames["pair"]["median"] - actual["pair"][0]).abs().sum() / all_cells(panel, year)[1],
         "coverage": pairs.mean(),
         "coverage_pairs": len(pairs),
         "net_flow_coverage": regions.mean(),

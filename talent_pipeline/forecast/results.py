@@ -68,7 +68,8 @@ def train_model(name: str, panel: Panel, settings: ForecastSettings, seed: int) 
     model, plan = new_model(name, settings, seed), Plan.of(panel, settings)
     tested = backtest(model, panel, plan.years, settings.horizon)
     weights = model.save() if tested.run(model, panel, plan.future) else {}
-    return Output({}, weights | saving.save(tested, "backtest"), metadata=summary(tested, panel, plan))
+    about = summary(tested, baselines(panel, plan.test), plan)
+    return Output({}, weights | saving.save(tested, "backtest"), metadata=about)
 
 
 def publish(
@@ -92,8 +93,8 @@ def publish(
     chosen = {year: to_publish(candidates, plan, year) for year in (*plan.test, start)}
     nowcasts = {name: nowcast_backtest(backtests[name], panel, plan, seed) for name in set(chosen.values())}
 
-    scores, choices = [], []
-    for name, tested in (baselines(panel, plan.years) | backtests).items():
+    scores, choices, simple = [], [], baselines(panel, plan.years)
+    for name, tested in (simple | backtests).items():
         for year, winner in chosen.items():
             row = {"model": name, "year": year, "status": tested.row(year)["status"], "published": name == winner}
             choices.append(row | {"earlier_error": tested.loss(naive, plan.before(year))})
@@ -117,7 +118,7 @@ def publish(
     misfit = float(np.mean([scored["misfit"] for scored in nowcasts[name].scores.values()] or 1))
     choice = Choice(name, panel.years[-1], settings.horizon, ahead, nowcast, misfit)
     pairs, regions, totals = choice.rows(panel, name, backtests[name].forecasts[start])
-    about = summary(Backtest(scores={year: backtests[chosen[year]].scores[year] for year in plan.test}), panel, plan)
+    about = summary(Backtest(scores={year: backtests[chosen[year]].scores[year] for year in plan.test}), simple, plan)
     rows = {
         tables.FORECASTS: pairs,
         tables.REGION_FORECASTS: regions,

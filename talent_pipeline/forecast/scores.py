@@ -9,15 +9,17 @@ from talent_pipeline.forecast.panel import Panel
 FLOOR = 0.01  # of the year before's mean cell, added to each forecast: one of zero would have an infinite deviance
 
 
-def score(panel: Panel, year: int, forecast: np.ndarray) -> dict[str, float]:
-    """The paper's four errors, and the others of `forecast_scores`.
+def all_cells(panel: Panel, year: int) -> tuple[np.ndarray, int]:
+    """The regions that had a flow in or before `year`, and the number of off-diagonal cells between them."""
+    known = margins(panel, panel.flows[: panel.years.index(year) + 1].sum(axis=0)).sum(axis=0) > 0
+    return known, int(known.sum() * (known.sum() - 1))
 
-    "All cells" are the off-diagonal cells between the regions that had a flow in or before `year`.
-    """
-    row = panel.years.index(year)
+
+def score(panel: Panel, year: int, forecast: np.ndarray) -> dict[str, float]:
+    """The paper's four errors, and the others of `forecast_scores`."""
+    row, (known, cells) = panel.years.index(year), all_cells(panel, year)
     actual, pairs = panel.flows[row], forecast[: panel.pairs]
-    known = margins(panel, panel.flows[: row + 1].sum(axis=0)).any(axis=0)
-    cells, moved, filled = int(known.sum() * (known.sum() - 1)), actual > 0, (actual > 0) | (pairs > 0)
+    moved, filled = actual > 0, (actual > 0) | (pairs > 0)
     (true_out, true_in), (outflow, inflow) = (margins(panel, each)[:, known] for each in (actual, forecast))
 
     # One more entry stands for all the cells that are zero in both. Moves along new pairs are spread evenly.

@@ -6,7 +6,7 @@ from itertools import product
 import pandas as pd
 
 from talent_pipeline.forecast import tables
-from talent_pipeline.forecast.backtest import Backtest, Plan, backtest, best, summary
+from talent_pipeline.forecast.backtest import Backtest, Plan, backtest, baselines, best, summary
 from talent_pipeline.forecast.models import Forecaster
 from talent_pipeline.forecast.models.autoencoder import Autoencoders
 from talent_pipeline.forecast.models.cnn_rnn.model import CnnRnn
@@ -56,7 +56,8 @@ def tune_model(name: str, panel: Panel, settings: ForecastSettings, seed: int) -
     tuned = Backtest(scores={year: each.scores[year] for year, each in chosen.items() if year in each.scores})
     model = models[best(tried, naive, plan, plan.future[0], ERRORS)]
     weights = model.save() if tuned.run(model, panel, plan.future) else {}
-    return Output({}, weights | saving.save(tried, "tuning"), metadata=summary(tuned, panel, plan))
+    about = summary(tuned, baselines(panel, plan.test), plan)
+    return Output({}, weights | saving.save(tried, "tuning"), metadata=about)
 
 
 def compare_models(
