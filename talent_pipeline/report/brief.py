@@ -36,6 +36,8 @@ def brief(network: Network, unit: str, asked: Span | None = None) -> Page:
         lead.findings += balance(network, span, own, totals)
         parts = [partners(network, span, unit, own), history(network, span, unit, trend)]
         parts += [peers(network, span, unit), segments(network, span, unit)]
+        if own["size"] < 12 * network.step:
+            lead.trust.insert(0, f"Figures this small are rough: rounding moves each by up to {network.step:.3g}.")
     else:
         lead.findings.append(f"In {span} it had too few moves to or from other {network.kind}s to show.")
         parts = [history(network, span, unit, trend)]
@@ -66,12 +68,13 @@ def balance(network: Network, span: Span, own: Any, totals: pd.DataFrame) -> lis
     verdict = (
         f"a net {'loss' if net < 0 else 'gain'} of {about}{abs(net):{count}}, {headlines.chance(network, own['z'])}"
     )
+    even = "an even balance, within the rounding" if network.step else "an even balance"
     inward, outward = (
         ("moved in", "moved out") if network.kind == "region" else ("came from other employers", "left for one")
     )
     findings = [
         f"In {span}, {about}{own['inflow']:{count}} {inward} and {own['outflow']:{count}} {outward}: "
-        f"{verdict if net else f'{about}an even balance'}."
+        f"{verdict if own['sign'] else even}."
     ]
     if pd.notna(own["rank"]):
         ranked = totals["rank"].count()

@@ -89,6 +89,7 @@ def describe(network: Network) -> dict[str, Any]:
         "spans": spans,
         "start": network.span.key,
         "decimals": network.decimals,
+        "step": network.step,
         "segments": [{"key": "", "label": "Everyone"}]
         + [
             {"key": f"{row.segment}:{row.value}", "label": f"{row.segment.replace('_', ' ')}: {row.value}"}

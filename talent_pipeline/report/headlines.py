@@ -60,16 +60,18 @@ def extremes(network: Network, year: int | None, basis: str) -> list[str]:
 
 
 def net_flows(network: Network, year: int | None, basis: str) -> pd.DataFrame:
-    """The model's net flows that do not round to zero, the highest first."""
+    """The model's net flows whose sign is not the rounding's, the highest first."""
     return network.rows(
         """
         SELECT id, name, value, lower, upper FROM trends JOIN units USING (kind, id)
-        WHERE kind = $kind AND year = $year AND basis = $basis AND measure = 'net_flow' AND round(value, $decimals) <> 0
+        WHERE kind = $kind AND year = $year AND basis = $basis AND measure = 'net_flow'
+            AND round(value, $decimals) <> 0 AND abs(value) >= 2 * $step
         ORDER BY value DESC, id
         """,
         year=year,
         basis=basis,
         decimals=network.decimals,
+        step=network.step,
     )
 
 
@@ -106,7 +108,7 @@ def winners_and_losers(network: Network, span: Span, totals: pd.DataFrame) -> li
     sentences = []
     for noun, sign in (("gain", 1), ("loss", -1)):
         net = (sign * totals["net_flow"]).sort_values(ascending=False, kind="stable")
-        if net.empty or net.iloc[0] <= 0 or net.iloc[0] < 2 * network.step:
+        if not (totals["sign"] == sign).any():
             continue
         top = totals.loc[net.index[0]]
         rivals = totals["name"][net.index[1:][net[1:] > net.iloc[0] - 4 * network.step]]

@@ -13,7 +13,7 @@ import vl_convert
 from markupsafe import Markup
 
 from talent_pipeline.report.charts import THEME, Spec
-from talent_pipeline.report.page import LINK, Bars, Page
+from talent_pipeline.report.page import LINK, Bars, Page, typeset
 
 
 def picture(spec: Spec) -> str:
@@ -35,7 +35,7 @@ def cell(value: object, form: str) -> str:
         return "–"
     if pd.api.types.is_bool(value):
         return "yes" if value else "no"
-    return format(value, form).replace("-", "−") if form else str(value)
+    return typeset(f" {value:{form}}")[1:] if form else str(value)
 
 
 def placed(bars: Bars) -> list[dict[str, Any]]:

@@ -90,9 +90,9 @@ class Network:
 
     @cached_property
     def spans_around_last_year(self) -> list[Span]:
-        """That year, then the periods that hold it, the shortest first."""
+        """That year, then the periods that hold it or end just before it, the shortest first."""
         year = self.last_year
-        periods = (span for span in self.spans if span != year and span.first <= year.first <= span.last)
+        periods = (span for span in self.spans if span != year and span.first <= year.first <= span.last + 2)
         return [year, *sorted(periods, key=lambda span: span.last - span.first)]
 
     @cached_property
@@ -130,7 +130,11 @@ class Network:
         return f"kind = $kind AND {starts} AND last_year = first_year + {length}"
 
     def totals(self, span: Span) -> pd.DataFrame:
-        """By id, the largest first. `z` is the fewest standard errors from zero that the rounding leaves possible."""
+        """By id, the largest first.
+
+        `sign` is that of the true net flow, or 0 if the rounding hides it. `z` is the fewest standard errors from zero
+        that the rounding leaves possible.
+        """
         pieces = 1 if span in self.spans else span.last - span.first + 1
         own = ", ".join(
             f"{f'any_value({column})' if pieces == 1 else 'NULL::DOUBLE'} AS {column}"
@@ -139,6 +143,7 @@ class Network:
         return self.rows(
             f"""
             SELECT *, inflow + outflow AS size, net_flow / size AS net_gain,
+                if(abs(net_flow) < 2 * $slack, 0, sign(net_flow))::INTEGER AS sign,
                 greatest(abs(net_flow) - 2 * $slack, 0) / size * sqrt(movers) AS z
             FROM (
                 SELECT id, sum(inflow) AS inflow, sum(outflow) AS outflow, sum(net_flow) AS net_flow,

@@ -24,25 +24,32 @@ UNION ALL SELECT 'employer', first_year, last_year, origin, destination, flow FR
 CREATE OR REPLACE TEMP VIEW cells AS
 FROM pooled_cells WHERE origin <> destination AND origin <> 'other' AND destination <> 'other' AND flow > 0;
 
+-- A share of fewer than six rounding steps would be mostly rounding, and is left out.
 CREATE OR REPLACE TEMP VIEW totals AS
 SELECT
     kind, coalesce(year, first_year) AS first_year, coalesce(year, last_year) AS last_year,
     coalesce(region_id, employer_id) AS id, inflow, outflow, inflow - outflow AS net_flow, net_gain,
-    net_gain_lower AS lower, net_gain_upper AS upper, rank, return_share, net_rate, entropy_gap,
-    headcount, hires, departures, attrition_rate,
+    net_gain_lower AS lower, net_gain_upper AS upper, rank, net_rate, entropy_gap, headcount, hires, departures,
+    if(inflow < 6 * step, NULL, return_share) AS return_share,
+    if(headcount < 6 * step, NULL, attrition_rate) AS attrition_rate,
     movers_of(net_gain, if(net_gain < 0, net_gain_upper, net_gain_lower)) AS movers
 FROM (
     SELECT 'region' AS kind, * FROM region_years
     UNION ALL BY NAME SELECT 'employer' AS kind, * FROM employer_years
     UNION ALL BY NAME SELECT 'region' AS kind, * FROM region_periods WHERE first_year < last_year
     UNION ALL BY NAME SELECT 'employer' AS kind, * FROM employer_periods WHERE first_year < last_year
-);
+)
+LEFT JOIN rounding ON subject = kind || 's';
 
+-- Of those with 30 movers: two that share their only visible flow would look identical.
 CREATE OR REPLACE TEMP VIEW peers AS
-SELECT 'region' AS kind, year, region_id AS id, other_id AS peer, similarity, peer_rank
-FROM region_similarity WHERE peer_rank <= 6 AND similarity > 0
-UNION ALL SELECT 'employer', year, employer_id, other_id, similarity, peer_rank
-FROM employer_similarity WHERE peer_rank <= 6 AND similarity > 0;
+FROM (
+    SELECT 'region' AS kind, year, region_id AS id, other_id AS peer, similarity, peer_rank FROM region_similarity
+    UNION ALL SELECT 'employer', year, employer_id, other_id, similarity, peer_rank FROM employer_similarity
+)
+SEMI JOIN (SELECT kind, first_year AS year, id FROM totals WHERE first_year = last_year AND movers > 29.5)
+USING (kind, year, id)
+WHERE peer_rank <= 6 AND similarity > 0;
 
 -- Whether the years' totals hold moves inside a region, which no forecast does.
 CREATE OR REPLACE TEMP MACRO has_inside() AS EXISTS (FROM period_flows WHERE origin = destination AND origin <> 'other');

@@ -70,16 +70,18 @@ def volume(network: Network, span: Span, totals: pd.DataFrame) -> Part:
 def balance(network: Network, span: Span, totals: pd.DataFrame) -> Part:
     ranked = totals.dropna(subset="rank").sort_values("rank")
     part = Part(f"Who gained and who lost in {span}", "Net is arrivals less departures.")
+    if network.step:
+        part.text += f" One under {2 * network.step:{network.count}} may be rounding, and is not listed."
     if network.kind == "employer":
         part.text += " Only moves from one employer to another count here."
     part.findings += headlines.winners_and_losers(network, span, totals) + headlines.clearest(totals)
     formats = {"In": network.count, "Out": network.count, "Net": network.signed}
     for who, sign in (("gainers", 1), ("losers", -1)):
-        most = totals[sign * totals["net_flow"] > 0].sort_values("net_flow", ascending=sign < 0, kind="stable")[:TOP]
+        most = totals[totals["sign"] == sign].sort_values("net_flow", ascending=sign < 0, kind="stable")[:TOP]
         table = named(network, span, most, {"inflow": "In", "outflow": "Out", "net_flow": "Net"})
         part.add(Grid(f"Top {who} by number", table, formats))
     for who, sign in (("gainers", 1), ("losers", -1)):
-        side = ranked[sign * ranked["net_gain"] > 0][::sign][:TOP]
+        side = ranked[ranked["sign"] == sign][::sign][:TOP]
         rows = side.assign(label=side["name"], value=side["net_gain"], link=network.links(side.index, span))
         note = (
             f"Net as a share of moves in and out, among the {len(ranked):,} {network.kind}s large enough to rank. "
@@ -106,7 +108,7 @@ def turnover(network: Network) -> Part:
         "include people who came from, or left for, no employer. Attrition is departures over the mean headcount.",
     )
     rows = network.rows(
-        f"FROM totals JOIN units USING (kind, id) WHERE {network.pieces(year)} AND headcount > 0 "
+        f"FROM totals JOIN units USING (kind, id) WHERE {network.pieces(year)} AND attrition_rate IS NOT NULL "
         "ORDER BY headcount DESC, id LIMIT 15"
     ).set_index("id")
     columns = {"headcount": "Headcount", "hires": "Hires", "departures": "Left", "attrition_rate": "Attrition"}

@@ -12,7 +12,8 @@ LARGEST = 20  # regions in the heat map and the tree
 
 def parts(network: Network) -> list[Part]:
     year = network.last_year.last
-    return [revisions(network), trends(network, year), diversity(network, year), likeness(network, year)]
+    yearly = (trends, diversity, likeness) if network.span == network.last_year else ()  # else mostly rounding
+    return [revisions(network), *(part(network, year) for part in yearly)]
 
 
 def trends(network: Network, year: int) -> Part:

@@ -90,7 +90,7 @@ function figures(own) {
 function everyone(totals, cells) {
   const { kind } = state, title = kind.name[0].toUpperCase() + kind.name.slice(1);
   const ranking = (name, sign) => table(name, [title, "In", "Out", "Net"],
-    largest(totals, (row) => sign * row.net_flow).slice(0, ROWS).map((row) => [link(row.unit), count(row.inflow), count(row.outflow), signed(row.net_flow)]));
+    largest(totals, (row) => (sign * row.net_flow >= 2 * kind.step) * sign * row.net_flow).slice(0, ROWS).map((row) => [link(row.unit), count(row.inflow), count(row.outflow), signed(row.net_flow)]));
   sheet = [[kind.name, "inflow", "outflow", "net_flow"], ...totals.map((row) => [kind.names[row.unit], row.inflow, row.outflow, row.net_flow])];
   return [
     ranking("Largest net gains", 1), ranking("Largest net losses", -1),
@@ -177,6 +177,8 @@ function drawMap(totals, cells) {
 
 function drawTrend(trend) {
   const lines = trend.filter((row) => row.series !== "Net").map((row) => ({ ...row, unsure: row.basis !== "counted" }));
+  const gaps = lines.filter((row) => !lines.some((next) => next.series === row.series && next.year === row.year + 1) && row.year < lines.at(-1).year);
+  lines.push(...gaps.map((row) => ({ series: row.series, year: row.year + 1, value: null }))); // breaks the line
   if (!($("#history").hidden = !lines.length)) return draw("trend", { trend: lines });
 }
 
@@ -204,6 +206,7 @@ async function show() {
     span.provisional ? `${span.provisional} is unfinished, and counts with the moves reported so far. ` : "",
     segment ? "Arrivals count in the job joined and departures in the job left; a flow leaves out its parts that are too small to show. " : "",
     (unit === EVERYONE ? cells.length : own) ? "" : `Too few to show ${unit === EVERYONE ? "any single flow" : "here"}: try a longer period. `,
+    own && own.inflow + own.outflow < 12 * kind.step ? `Figures this small are rough: rounding moves each year's by up to ${count(kind.step)}. ` : "",
     ...kinds.filter((other) => other !== kind || unit !== EVERYONE).flatMap((other) =>
       [element("a", { href: address({ kind: other, unit: EVERYONE }) }, `See all ${other.name}s.`), " "]));
   $("#years").replaceChildren(...kind.spans.map((known) => new Option(known.label + (known.provisional ? " (so far)" : ""), known.key, false, known === span)));
