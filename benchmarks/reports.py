@@ -2,7 +2,7 @@
 
 import shutil
 import statistics
-import time
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -30,25 +30,29 @@ def counties(data: Path) -> None:
 
 
 def in_browser(reports: Path) -> None:
-    """Median seconds until the page is painted, each time in a new tab."""
+    """The browser's median CPU seconds until the page is painted, each time in a new tab."""
     seconds: dict[str, list[float]] = {}
 
-    def timed(name, action, is_explorer=True):
-        start = time.perf_counter()
+    def spent() -> float:
+        return sum(process["cpuTime"] for process in system.send("SystemInfo.getProcessInfo")["processInfo"])
+
+    def timed(name, action, until=SHOWN):
+        start = spent()
         action()
-        if is_explorer:
-            tab.wait_for_function(SHOWN)
+        tab.wait_for_function(until, polling=200)
         tab.evaluate(PAINTED)
-        seconds.setdefault(name, []).append(time.perf_counter() - start)
+        seconds.setdefault(name, []).append(spent() - start)
 
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        system = browser.new_browser_cdp_session()
         for _ in range(ROUNDS):
-            for name in ("index", "explore"):
-                tab = browser.new_page()
-                timed(f"open {name}", lambda t=tab, n=name: t.goto((reports / f"{n}.html").as_uri()), name == "explore")
+            for name, until in (("index", "() => true"), ("explore", SHOWN)):
+                tab, address = browser.new_page(), (reports / f"{name}.html").as_uri()
+                tab.wait_for_timeout(1500)  # the tab's own start is not the page's
+                timed(f"open {name}", partial(tab.goto, address), until)
             for _ in range(3):
-                timed("click", lambda t=tab: t.locator("#tables a").first.dispatch_event("click"))
+                timed("click", partial(tab.evaluate, "() => document.querySelector('#tables a').click()"))
             for context in browser.contexts:
                 context.close()
     medians = {name: statistics.median(times) for name, times in seconds.items()}

@@ -47,7 +47,7 @@ def data(rows: pd.DataFrame) -> Spec:
 
 
 def number(field: str, title: str | None, form: str | None = None, **more: Any) -> Spec:
-    axis = {"tickCount": 5, **({"format": form} if form else {})}
+    axis = {"tickCount": 4, **({"format": form} if form else {})}
     return {"field": field, "type": "quantitative", "title": title, "axis": axis, **more}
 
 

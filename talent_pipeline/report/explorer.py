@@ -8,23 +8,31 @@ import hashlib
 import json
 import os
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import vl_convert
 from platformdirs import user_cache_path
 
 from talent_pipeline.report import charts, maps
 from talent_pipeline.report.cautions import flow_cautions
 from talent_pipeline.report.html import to_html
-from talent_pipeline.report.network import GROUPS, SERIES, Network
+from talent_pipeline.report.network import GROUPS, SERIES, Network, Span
 from talent_pipeline.report.page import Page, Part, year_spans
 
 FOLDER = Path(__file__).parent
 BUCKET = 128  # units in a block of trends
+SORTED_BY = {  # so that the same data gives the same file, and packs well
+    "totals": ("segment", "unit"),
+    "cells": ("segment", "origin", "destination"),
+    "peers": ("unit", "peer_rank"),
+    "trend": ("unit", "segment", "series", "year"),
+}
+BASES = ["counted", "so far", "estimate", "forecast"]
 
 
 def explorer(networks: Mapping[str, Network], links: Mapping[str, str]) -> str:
@@ -32,21 +40,23 @@ def explorer(networks: Mapping[str, Network], links: Mapping[str, str]) -> str:
     warehouse, groups = first.warehouse, [group for kind in networks for group in GROUPS[kind]]
     kinds, blocks = [], {}
     for network in networks.values():
-        blocks |= data_blocks(network)
-        kinds.append(describe(network))
+        columns, own = data_blocks(network)
+        kinds.append({**describe(network), "columns": columns})
+        blocks |= own
+    opening = [name for name in blocks if name.endswith((f"-{first.span.key}", "--1"))]
     places = warehouse.rows("FROM units WHERE latitude IS NOT NULL")
     page = Page(
         "Explore", "", [Part(trust=flow_cautions(first))], warehouse.behind(*groups), warehouse.simulated(*groups)
     )
     specs = {"trend": trend_spec(), **({"map": maps.map_spec(places)} if len(places) else {})}
-    index = {"kinds": kinds, "specs": specs, "series": SERIES, "simulated": page.simulated, "bucket": BUCKET}
-    script = f"{{{vega()}\n}}\n" + (FOLDER / "web/explore.js").read_text(encoding="utf-8")
+    index = {"kinds": kinds, "specs": specs, "series": [*SERIES.values()], "bases": BASES, "simulated": page.simulated, "bucket": BUCKET}
+    script = (FOLDER / "web/explore.js").read_text(encoding="utf-8") + f"function loadVega() {{\n{vega()}\n}}"
     return to_html(
         page,
         warehouse.rule,
         links,
         "explore.html",
-        blocks={"index": packed(json.dumps(index)), **blocks},
+        blocks={"index": packed(json.dumps(index).encode()), **dict.fromkeys(opening), **blocks},
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
         sought=" or ".join(f"{'an' if kind == 'employer' else 'a'} {kind}" for kind in networks),
@@ -54,22 +64,41 @@ def explorer(networks: Mapping[str, Network], links: Mapping[str, str]) -> str:
     )
 
 
-def data_blocks(network: Network) -> Iterator[tuple[str, str]]:
-    """Each block is an object of columns."""
-    connection = network.warehouse.connection
-    for name, value in {"kind": network.kind, "bucket": BUCKET, "decimals": network.decimals}.items():
+def data_blocks(network: Network) -> tuple[dict[str, dict[str, str]], dict[str, str]]:
+    """Each table's column types, and its blocks by name. A block is its columns' bytes, one after the other."""
+    connection, types, blocks = network.warehouse.connection, {}, {}
+    variables = {"kind": network.kind, "bucket": BUCKET, "decimals": network.decimals, "series": [*SERIES], "bases": BASES}
+    for name, value in variables.items():
         connection.execute(f"SET VARIABLE {name} = ?", [value])
     connection.execute((FOLDER / "explorer.sql").read_text(encoding="utf-8"))
-    for table in ("totals", "cells", "peers", "trend"):
-        rows = network.rows(f"FROM explorer_{table}").dropna(axis=1, how="all")
-        for block, part in rows.groupby("block") if len(rows) else ():
-            columns = (f'"{name}":{part[name].to_json(orient="values")}' for name in part.columns[1:])
-            yield f"{network.kind}-{table}-{block}", packed(f"{{{','.join(columns)}}}")
+    for table, order in SORTED_BY.items():
+        columns = {name: narrowed(values) for name, values in connection.sql(f"FROM explorer_{table}").fetchnumpy().items()}
+        rows = np.lexsort([columns[name] for name in (*order[::-1], "block")])
+        keys, starts = np.unique(columns.pop("block")[rows], return_index=True)
+        types[table] = {name: values.dtype.name for name, values in columns.items()}
+        for key, part in zip(keys.tolist(), np.split(rows, starts[1:]), strict=False):
+            label = Span(*divmod(key, 10_000)).key if key > 10_000 else key
+            blocks[f"{network.kind}-{table}-{label}"] = packed(b"".join(planes(c[part]) for c in columns.values()))
+    return types, blocks
+
+
+def planes(values: np.ndarray) -> bytes:
+    """All first bytes, then all second bytes, and so on. Most of the later ones are zero, and pack to nothing."""
+    return values.view(np.uint8).reshape(len(values), -1).T.tobytes()
+
+
+def narrowed(values: np.ndarray) -> np.ndarray:
+    """In the smallest type that holds them exactly. A null becomes NaN."""
+    if np.ma.is_masked(values):
+        return np.ma.filled(values.astype(float), np.nan)
+    values = np.asarray(values)
+    largest = np.abs(values).max(initial=0) if values.dtype.kind == "i" or (values % 1 == 0).all() else np.inf
+    return values.astype(next((kind for kind in (np.int8, np.int16, np.int32) if largest <= np.iinfo(kind).max), float))
 
 
 def describe(network: Network) -> dict[str, Any]:
     """What the controls need. It reads the numbering that `data_blocks` has just made."""
-    units = network.rows("SELECT id, name AS names, round(COLUMNS('itude'), 4) FROM numbered ORDER BY unit")
+    units = network.rows("SELECT id, name AS names, size, round(COLUMNS('itude'), 4) FROM numbered ORDER BY unit")
     segments = network.rows("FROM numbered_segments ORDER BY number")
     peers = network.rows("SELECT DISTINCT year FROM peers WHERE kind = $kind")["year"].tolist()
     provisional = network.years_that_are("provisional")
@@ -98,8 +127,8 @@ def describe(network: Network) -> dict[str, Any]:
     }
 
 
-def packed(text: str) -> str:
-    return base64.b64encode(zlib.compress(text.encode(), 3)).decode()
+def packed(content: bytes) -> str:
+    return base64.b64encode(zlib.compress(content, 1)).decode()
 
 
 @cache

@@ -1,16 +1,17 @@
--- The explorer's data for one kind. A row goes to the block that it names; units and segments go by number.
+-- The explorer's data for one kind, as numbers alone. A row goes to the block that it names: 20152019 is a period.
+-- Shares are whole percentages, which pack well.
 
 CREATE OR REPLACE TEMP TABLE numbered AS
-SELECT (row_number() OVER (ORDER BY size DESC NULLS LAST, id) - 1)::INTEGER AS unit, id, name, latitude, longitude
+SELECT (row_number() OVER (ORDER BY id) - 1)::INTEGER AS unit, id, name, size, latitude, longitude
 FROM units
-LEFT JOIN (SELECT kind, id, sum(inflow + outflow)::FLOAT AS size FROM totals GROUP BY ALL) USING (kind, id)
+LEFT JOIN (SELECT kind, id, round(sum(movers)) AS size FROM totals GROUP BY ALL) USING (kind, id)
 WHERE kind = getvariable('kind');
 
 CREATE OR REPLACE TEMP TABLE numbered_segments AS
 SELECT (row_number() OVER (ORDER BY segment, value))::INTEGER AS number, segment, value
 FROM (SELECT DISTINCT segment, value FROM region_segments WHERE getvariable('kind') = 'region' AND value IS NOT NULL);
 
-CREATE OR REPLACE TEMP MACRO span_key(first, last) AS if(first = last, first::VARCHAR, first || '-' || last);
+CREATE OR REPLACE TEMP MACRO span_key(first, last) AS if(first = last, first, first * 10000 + last);
 
 -- The warehouse has segments by year only, so their periods add up years.
 CREATE OR REPLACE TEMP TABLE span_years AS
@@ -20,18 +21,14 @@ FROM (SELECT DISTINCT first_year, last_year FROM totals WHERE kind = getvariable
 CREATE OR REPLACE TEMP VIEW explorer_totals AS
 FROM (
     SELECT
-        span_key(first_year, last_year) AS block, 0 AS segment, unit, inflow, outflow, net_flow,
-        round(net_gain, 3) AS net_gain, round(lower, 3) AS lower, round(upper, 3) AS upper, rank,
-        round(return_share, 3) AS return_share, headcount, hires, departures, round(attrition_rate, 3) AS attrition_rate
+        span_key(first_year, last_year) AS block, 0 AS segment, unit, inflow, outflow, rank, headcount, hires, departures,
+        round(100 * COLUMNS(['lower', 'upper', 'return_share', 'attrition_rate'])) AS "\0"
     FROM totals JOIN numbered USING (id) WHERE kind = getvariable('kind')
     UNION ALL BY NAME
-    SELECT
-        block, number AS segment, unit, sum(inflow) AS inflow, sum(outflow) AS outflow, sum(net_flow) AS net_flow,
-        round(sum(net_flow) / nullif(sum(inflow + outflow), 0), 3) AS net_gain
+    SELECT block, number AS segment, unit, sum(inflow) AS inflow, sum(outflow) AS outflow
     FROM region_segments JOIN numbered_segments USING (segment, value) JOIN span_years USING (year)
     JOIN numbered ON id = region_id GROUP BY block, number, unit
-)
-ORDER BY block, segment, inflow + outflow DESC, unit;
+);
 
 -- A move is in segment n by the job joined, and in segment -n by the job left.
 CREATE OR REPLACE TEMP VIEW explorer_cells AS
@@ -47,13 +44,12 @@ together AS (
     FROM sided JOIN span_years USING (year) WHERE origin <> destination GROUP BY ALL
 )
 SELECT block, segment, one.unit AS origin, other.unit AS destination, flow
-FROM together JOIN numbered AS one ON one.id = together.origin JOIN numbered AS other ON other.id = together.destination
-ORDER BY block, segment, flow DESC, one.unit, other.unit;
+FROM together JOIN numbered AS one ON one.id = together.origin JOIN numbered AS other ON other.id = together.destination;
 
 CREATE OR REPLACE TEMP VIEW explorer_peers AS
-SELECT year::VARCHAR AS block, one.unit, other.unit AS peer, round(similarity, 2) AS similarity
+SELECT year AS block, one.unit, other.unit AS peer, peer_rank, round(100 * similarity) AS percent
 FROM peers JOIN numbered AS one USING (id) JOIN numbered AS other ON other.id = peer
-WHERE kind = getvariable('kind') ORDER BY block, one.unit, peer_rank;
+WHERE kind = getvariable('kind');
 
 -- Unit -1 is the whole.
 CREATE OR REPLACE TEMP VIEW explorer_trend AS
@@ -72,9 +68,9 @@ together AS (
     QUALIFY row_number() OVER (PARTITION BY year, id, number, measure ORDER BY basis = 'so far') = 1
 )
 SELECT
-    floor(coalesce(unit, -1) / getvariable('bucket'))::INTEGER::VARCHAR AS block, coalesce(unit, -1) AS unit, segment,
-    measure, year, basis,
-    round(value, getvariable('decimals') + 1) AS value, round(lower, getvariable('decimals') + 1) AS lower,
-    round(upper, getvariable('decimals') + 1) AS upper
-FROM together LEFT JOIN numbered USING (id) WHERE unit IS NOT NULL OR id IS NULL
-ORDER BY block, unit, segment, measure, year;
+    floor(coalesce(unit, -1) / getvariable('bucket'))::INTEGER AS block, coalesce(unit, -1) AS unit, segment,
+    list_position(getvariable('series'), measure) - 1 AS series, year,
+    list_position(getvariable('bases'), basis) - 1 AS basis,
+    round(value, getvariable('decimals')) AS value, round(lower, getvariable('decimals')) AS lower,
+    round(upper, getvariable('decimals')) AS upper
+FROM together LEFT JOIN numbered USING (id) WHERE unit IS NOT NULL OR id IS NULL;

@@ -28,7 +28,7 @@ def chance(network: Network, z: float, among: int = 1) -> str:
 def newest_year(network: Network) -> list[str]:
     """The estimate for the newest year, if that is unfinished."""
     year = network.years[network.years["status"] != "missing"].iloc[-1]
-    trend = network.trend(None).query("measure == 'moves'")
+    trend = network.whole_trend.query("measure == 'moves'")
     for row in trend[(trend["year"] == year["year"]) & (trend["basis"] == "estimate")].itertuples():
         return [
             f"Estimate for {row.year}: {with_interval(row, network.count, ' moves')}, of which "
@@ -40,12 +40,9 @@ def newest_year(network: Network) -> list[str]:
 
 def next_year(network: Network) -> list[str]:
     """The forecast for the first year that has no estimate."""
-    year = network.row("SELECT min(year) AS year FROM trends WHERE kind = $kind AND basis = 'forecast'").year
-    trend = network.trend(None)
-    return [
-        f"Forecast for {year}: {with_interval(row, network.count, ' moves between regions')}."
-        for row in trend[(trend["year"] == year) & (trend["basis"] == "forecast")].itertuples()
-    ] or extremes(network, year, "forecast")
+    for row in network.whole_trend.query("basis == 'forecast'").itertuples():
+        return [f"Forecast for {row.year}: {with_interval(row, network.count, ' moves between regions')}."]
+    return extremes(network, int(network.years["year"].max()) + 1, "forecast")
 
 
 def extremes(network: Network, year: int | None, basis: str) -> list[str]:
@@ -122,8 +119,8 @@ def winners_and_losers(network: Network, span: Span, totals: pd.DataFrame) -> li
 
 
 def clearest(totals: pd.DataFrame) -> list[str]:
-    """By the end of the interval that is nearer zero, among those that are beyond chance."""
-    clear = totals[beyond_chance(totals["z"], len(totals))]
+    """By the end of the interval that is nearer zero, among the ranked that are beyond chance."""
+    clear = totals[beyond_chance(totals["z"], len(totals)) & totals["rank"].notna()]
     sides = {
         "gained": clear[clear["net_flow"] > 0].sort_values("lower", ascending=False, kind="stable"),
         "lost": clear[clear["net_flow"] < 0].sort_values("upper", kind="stable"),
@@ -133,4 +130,4 @@ def clearest(totals: pd.DataFrame) -> list[str]:
         for verb, side in sides.items()
         if len(side)
     ]
-    return [f"For their size, {', while '.join(halves)}."] if halves and len(clear) > 2 else []
+    return [f"For their size, among those large enough to rank, {', while '.join(halves)}."] if halves and len(clear) > 2 else []

@@ -25,7 +25,7 @@ def map_spec(places: pd.DataFrame, /, **rows: pd.DataFrame) -> Spec:
     given = {name: data(frame) for name, frame in rows.items()}
     given["countries"] = {"values": load("outlines/countries-110m.json")}
     if (places["longitude"].between(-125, -66) & places["latitude"].between(24, 50)).mean() > 0.5:
-        given["states"] = {"values": load("outlines/states.json"), "format": {"type": "topojson", "mesh": "states"}}
+        given["states"] = {"values": load("outlines/states.json")}
     return {**spec, "data": [{**table, **given.get(table["name"], {})} for table in spec["data"]]}
 
 

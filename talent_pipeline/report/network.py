@@ -173,6 +173,10 @@ class Network:
         rows = rows.sort_values("measure", key=lambda measures: measures.map(list(SERIES).index), kind="stable")
         return rows.assign(series=rows["measure"].map(SERIES), unsure=rows["basis"] != "counted")
 
+    @cached_property
+    def whole_trend(self) -> pd.DataFrame:
+        return self.trend(None)
+
     def links(self, units: Any, span: Span | None = None) -> list[str]:
         return [link(self.kind, unit, span if span in self.spans else None) for unit in units]
 

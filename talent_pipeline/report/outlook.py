@@ -28,7 +28,9 @@ def ahead_table(network: Network, trend: pd.DataFrame) -> Grid:
     rows = trend[trend["basis"].isin(["estimate", "forecast"])].sort_values("year", kind="stable")
     table = rows[["series", "value", "lower", "upper"]].set_axis(["Of", "Figure", "Low", "High"], axis=1)
     table.insert(0, "Year", rows["year"].astype(str) + " " + rows["basis"].astype(str))
-    formats = dict.fromkeys(("Figure", "Low", "High"), network.count)
+    if set(table["Of"]) == {"Moves"}:
+        table = table.drop(columns="Of").rename(columns={"Figure": "Moves"})
+    formats = dict.fromkeys(("Moves", "Figure", "Low", "High"), network.count)
     return Grid("Estimates and forecasts", table, formats, "Low to high is the 80% interval.", most=15)
 
 
@@ -50,7 +52,8 @@ def ahead(network: Network) -> Part:
     if network.kind == "region":
         pairs = network.rows(
             """
-            SELECT origin_name AS "From", destination_name AS "To", forecast AS "Moves", lower AS "Low", upper AS "High"
+            SELECT origin_name || ' → ' || destination_name AS "Corridor",
+                forecast AS "Moves", lower AS "Low", upper AS "High"
             FROM forecasts_named WHERE year = $year AND destination NOT IN (origin, 'other')
             ORDER BY forecast DESC, origin, destination LIMIT 8
             """,
@@ -58,7 +61,7 @@ def ahead(network: Network) -> Part:
         )
         formats = dict.fromkeys(("Moves", "Low", "High"), network.count)
         part.add(Grid(f"Largest corridors in {year} (forecast)", pairs, formats))
-    part.add(ahead_table(network, network.trend(None)))
+    part.add(ahead_table(network, network.whole_trend))
     return part
 
 

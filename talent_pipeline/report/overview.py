@@ -61,7 +61,7 @@ def volume(network: Network, span: Span, totals: pd.DataFrame) -> Part:
     for heading, end in (("From", "origin"), ("To", "destination")):
         table |= {heading: top[end].map(network.names), LINK + heading: network.links(top[end], span)}
     part.add(
-        *outlook.trend_chart("Moves per year", network.trend(None)),
+        *outlook.trend_chart("Moves per year", network.whole_trend),
         Grid(f"Largest corridors in {span}", pd.DataFrame({**table, "Moves": top["flow"]}), {"Moves": network.count}),
     )
     return part

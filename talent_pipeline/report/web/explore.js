@@ -5,29 +5,42 @@ const $ = (selector) => document.querySelector(selector);
 const EVERYONE = -1, ROWS = 10, ARROWS = 40;
 const IN = "#1f6fb2", OUT = "#c8551b";
 
-const unpacked = new Map();
-function unpack(name) {
-  if (!unpacked.has(name)) {
-    const text = document.getElementById(name)?.textContent;
-    if (!text) return null;
-    const binary = atob(text), bytes = new Uint8Array(binary.length);
-    for (let i = 0; i < binary.length; i++) bytes[i] = binary.charCodeAt(i);
-    unpacked.set(name, new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"))).json());
+const parsed = new Promise((done) => (document.readyState === "loading" ? addEventListener("DOMContentLoaded", done) : done()));
+
+/** A block's bytes, as soon as the browser has read past it. The first view's blocks come first. */
+async function unpack(name) {
+  while (!document.getElementById(name)?.nextSibling && document.readyState === "loading") {
+    await Promise.race([parsed, new Promise((done) => setTimeout(done, 5))]);
   }
-  return unpacked.get(name);
+  const binary = atob(document.getElementById(name)?.textContent ?? ""), bytes = new Uint8Array(binary.length);
+  for (let i = 0; i < binary.length; i++) bytes[i] = binary.charCodeAt(i);
+  return new Response(binary ? new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate")) : "");
 }
 
+const ARRAYS = { int8: Int8Array, int16: Int16Array, int32: Int32Array, float64: Float64Array };
+const unpacked = {};
+
 /** The rows of a block for which `keep(columns, i)` holds, as objects. */
-async function rows(name, keep = () => true, most = Infinity) {
-  const columns = await unpack(name), found = [];
-  const names = Object.keys(columns ?? {});
-  for (let i = 0; i < columns?.[names[0]].length && found.length < most; i++) {
-    if (keep(columns, i)) found.push(Object.fromEntries(names.map((column) => [column, columns[column][i]])));
+async function rows(kind, table, block, keep) {
+  const name = `${kind.name}-${table}-${block}`, types = Object.entries(kind.columns[table]).map(([column, type]) => [column, ARRAYS[type]]);
+  const buffer = new Uint8Array(await (unpacked[name] ??= unpack(name).then((bytes) => bytes.arrayBuffer())));
+  const length = buffer.byteLength / types.reduce((width, [, Type]) => width + Type.BYTES_PER_ELEMENT, 0), columns = {}, found = [];
+  let offset = 0;
+  for (const [column, Type] of types) {
+    const width = Type.BYTES_PER_ELEMENT, bytes = new Uint8Array(length * width);
+    for (let plane = 0; plane < width; plane++) for (let i = plane; i < bytes.length; i += width) bytes[i] = buffer[offset++];
+    columns[column] = new Type(bytes.buffer);
+  }
+  for (let i = 0; i < length; i++) {
+    if (!keep(columns, i)) continue;
+    const row = {};
+    for (const column in columns) row[column] = Number.isNaN(columns[column][i]) ? null : columns[column][i];
+    found.push(row);
   }
   return found;
 }
 
-const { kinds, specs, series, simulated, bucket } = await unpack("index");
+const { kinds, specs, series, bases, simulated, bucket } = await (await unpack("index")).json();
 const folded = (text) => text.normalize("NFKD").replace(/\p{M}|['’.]/gu, "").toLowerCase().replace(/[^\p{L}\p{N}]+/gu, " ").trim();
 
 function stateOf(hash) {
@@ -56,13 +69,16 @@ function element(tag, properties, ...children) {
   made.append(...children);
   return made;
 }
-const spelled = (value, options) => (value == null ? "–" : value.toLocaleString("en-US", options).replace("-", "−"));
+const formats = {};
+const spelled = (value, options) =>
+  value == null ? "–" : (formats[JSON.stringify(options)] ??= new Intl.NumberFormat("en-US", options)).format(value).replace("-", "−");
 const count = (value, signDisplay = "negative") => spelled(value, { maximumFractionDigits: state.kind.decimals, signDisplay });
 const signed = (value) => count(value, "exceptZero");
-const share = (value, signDisplay) => spelled(value, { style: "percent", signDisplay });
+const share = (percent, signDisplay) => spelled(percent == null ? null : percent / 100, { style: "percent", signDisplay });
 const gain = (value) => share(value, "exceptZero");
 const link = (unit) => element("a", { href: address({ unit }) }, state.kind.names[unit]);
 const largest = (list, by) => list.filter((row) => by(row) > 0).sort((a, b) => by(b) - by(a));
+const nthLargest = (values, n) => values.sort().at(-Math.min(n, values.length));
 
 /** The first `names` columns hold text. */
 function table(title, headings, body, note = "", names = 1) {
@@ -106,7 +122,7 @@ function one(own, cells, peers, segments) {
   }
   const side = (title, heading, measure) => {
     const named = largest([...partners.values()], (row) => row[measure]), sum = (list) => list.reduce((total, row) => total + row[measure], 0);
-    const line = (name, flow) => [name, count(flow), share(own ? flow / own[measure] : null)];
+    const line = (name, flow) => [name, count(flow), share(own?.[measure] ? (100 * flow) / own[measure] : null)];
     pooled[measure] = own && Number((own[measure] - sum(named)).toFixed(kind.decimals + 4));
     return table(title, [heading, "Moves", "Share"], [
       ...named.slice(0, ROWS).map((row) => line(link(row.partner), row[measure])),
@@ -122,8 +138,8 @@ function one(own, cells, peers, segments) {
   ];
   return [
     ...sides,
-    table("Peers", ["Peer", "Similarity"], peers.map((row) => [link(row.peer), row.similarity.toFixed(2)]),
-      `They gain from and lose to the same ${kind.name}s, in ${state.span.peers}, over all segments. 1 is an identical pattern.`),
+    table("Peers", ["Peer", "Similarity"], peers.map((row) => [link(row.peer), (row.percent / 100).toFixed(2)]),
+      `They gain from and lose to the same ${kind.name}s, in ${state.span.peers}${state.segment ? ", over all segments" : ""}. 1 is an identical pattern.`),
     table("Largest segments", ["Segment", "In", "Out", "Net"], largest(segments, (row) => row.inflow + row.outflow).slice(0, ROWS).map((row) =>
       [element("a", { href: address({ segment: row.segment }) }, kind.segments[row.segment].label), count(row.inflow), count(row.outflow), signed(row.net_flow)])),
   ];
@@ -140,15 +156,17 @@ function ahead(trend) {
 
 // The charts
 
-const charts = {};
+const charts = {}, widths = {};
 async function draw(name, data, signals = {}) {
   const width = $(`#${name}`).clientWidth, height = name === "map" ? Math.max(280, width * 0.46) : specs[name].height;
   if (charts[name]) {
     for (const [table, values] of Object.entries(data)) charts[name].data(table, values);
     for (const [signal, value] of Object.entries(signals)) charts[name].signal(signal, value);
-    return charts[name].width(width).height(height).resize().runAsync();
+    if (widths[name] !== width) charts[name].width((widths[name] = width)).height(height);
+    return (name === "map" ? charts[name] : charts[name].resize()).runAsync();
   }
-  const spec = { ...specs[name], width, height, data: specs[name].data.map((table) => ({ ...table, values: data[table.name] ?? table.values })) };
+  window.vegaEmbed ?? loadVega();
+  const spec = { ...specs[name], width: (widths[name] = width), height, data: specs[name].data.map((table) => ({ ...table, values: data[table.name] ?? table.values })) };
   const options = { mode: "vega", renderer: "canvas", actions: false, tooltip: false, defaultStyle: false, logLevel: 1 }; // errors only: an empty layer warns
   charts[name] = (await vegaEmbed(`#${name}`, spec, options)).view.addEventListener("click", (event, item) => {
     if (name === "map" && item?.datum?.unit != null && !charts.map.signal("dragged")) location.hash = address({ unit: item.datum.unit });
@@ -162,10 +180,11 @@ function drawMap(totals, cells) {
   const flows = cells.filter((cell) => placed(cell.origin) && placed(cell.destination)).slice(0, ARROWS);
   const ends = [...new Set([unit, ...flows.flatMap((cell) => [cell.origin, cell.destination])])];
   const places = totals.filter((row) => placed(row.unit)).map((row, i) => ({
-    ...row, ...at(row.unit), size: row.inflow + row.outflow, chosen: row.unit === unit, label: kind.names[row.unit].split(",")[0],
+    unit: row.unit, net_gain: row.net_gain / 100, latitude: kind.latitude[row.unit], longitude: kind.longitude[row.unit],
+    size: row.inflow + row.outflow, chosen: row.unit === unit, label: kind.names[row.unit].split(",")[0],
     order: unit !== EVERYONE && ends.includes(row.unit) ? ends.indexOf(row.unit) - ends.length : i,
     framed: ends.includes(row.unit) || (i < 30 && (unit === EVERYONE || !flows.length)),
-    tip: `${kind.names[row.unit]}: ${count(row.inflow)} in, ${count(row.outflow)} out`,
+    tip: kind.names[row.unit],
   }));
   if (($("#atlas").hidden = !places.length)) return;
   const colour = (cell) => (cell.destination === unit ? IN : cell.origin === unit ? OUT : null);
@@ -187,15 +206,20 @@ function drawTrend(trend) {
 async function show() {
   const hash = location.hash, next = stateOf(hash), { kind, unit, span, segment } = next;
   const [totals, cells, peers, trend] = await Promise.all([
-    rows(`${kind.name}-totals-${span.key}`, (c, i) => c.segment[i] === segment || c.unit[i] === unit),
-    rows(`${kind.name}-cells-${span.key}`, (c, i) => ((unit === EVERYONE || c.destination[i] === unit) && c.segment[i] === segment) || (c.origin[i] === unit && c.segment[i] === -segment), unit === EVERYONE ? 5 * ARROWS : Infinity),
-    unit === EVERYONE ? [] : rows(`${kind.name}-peers-${span.peers}`, (c, i) => c.unit[i] === unit),
-    rows(`${kind.name}-trend-${Math.floor(unit / bucket)}`, (c, i) => c.unit[i] === unit && c.segment[i] === segment),
+    rows(kind, "totals", span.key, (c, i) => c.segment[i] === segment || c.unit[i] === unit),
+    rows(kind, "cells", span.key, unit === EVERYONE
+      ? (c, i) => c.segment[i] === segment && c.flow[i] >= (c.least ??= nthLargest(c.flow.filter((_, j) => c.segment[j] === segment), 5 * ARROWS))
+      : (c, i) => (c.destination[i] === unit && c.segment[i] === segment) || (c.origin[i] === unit && c.segment[i] === -segment)),
+    unit === EVERYONE ? [] : rows(kind, "peers", span.peers, (c, i) => c.unit[i] === unit),
+    rows(kind, "trend", Math.floor(unit / bucket), (c, i) => c.unit[i] === unit && c.segment[i] === segment),
   ]);
   state = next;
+  for (const row of totals) Object.assign(row, { net_flow: row.inflow - row.outflow, net_gain: (100 * (row.inflow - row.outflow)) / (row.inflow + row.outflow) || 0 });
+  totals.sort((a, b) => b.inflow + b.outflow - a.inflow - a.outflow);
   cells.sort((a, b) => b.flow - a.flow);
-  trend.sort((a, b) => a.year - b.year || Object.keys(series).indexOf(a.measure) - Object.keys(series).indexOf(b.measure));
-  for (const row of trend) row.series = series[row.measure];
+  peers.sort((a, b) => a.peer_rank - b.peer_rank);
+  trend.sort((a, b) => a.year - b.year || a.series - b.series);
+  for (const row of trend) Object.assign(row, { series: series[row.series], basis: bases[row.basis] });
   const here = totals.filter((row) => row.segment === segment), own = here.find((row) => row.unit === unit);
   const name = kind.names[unit] ?? `All ${kind.name}s`, subject = span.label + (segment ? `, ${kind.segments[segment].label}` : "");
   document.title = `${simulated ? "Simulated: " : ""}${name}, ${subject}`;
@@ -215,6 +239,7 @@ async function show() {
   $("#figures").replaceChildren(...figures(own ?? { moves: unit === EVERYONE && !segment ? span.moves : null }));
   $("#tables").replaceChildren(...(unit === EVERYONE ? everyone(here, cells) : one(own, cells, peers, totals.filter((row) => row.unit === unit && row.segment))));
   $("#ahead").replaceChildren(ahead(trend));
+  await new Promise((done) => setTimeout(done)); // the figures can show before the charts are drawn
   await drawMap(here, cells);
   await drawTrend(trend);
   document.body.dataset.shows = hash;
@@ -228,7 +253,7 @@ function search() {
   const found = !typed ? [] : kinds.flatMap((kind) => (kind.folded ??= kind.names.map(folded)).map((name, unit) => {
     const fits = [kind.names[unit] === typed || kind.id[unit] === typed, wanted && `${name} `.startsWith(`${wanted} `), wanted && ` ${name}`.includes(` ${wanted}`), wanted && name.includes(wanted)];
     return { kind, unit, fit: fits.findIndex(Boolean) };
-  })).filter((match) => match.fit >= 0).sort((a, b) => a.fit - b.fit).slice(0, 8);
+  })).filter((match) => match.fit >= 0).sort((a, b) => a.fit - b.fit || b.kind.size[b.unit] - a.kind.size[a.unit]).slice(0, 8);
   $("#matches").replaceChildren(...found.map(({ kind, unit }) =>
     element("a", { href: address({ kind, unit }) }, kind.names[unit], kinds.length > 1 ? element("small", {}, kind.name) : "")));
   if (typed && !found.length) $("#matches").append(element("span", {}, "Not found. It may have too few people to show, or be part of a larger region."));
