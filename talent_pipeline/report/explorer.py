@@ -49,7 +49,14 @@ def explorer(networks: Mapping[str, Network], links: Mapping[str, str]) -> str:
         "Explore", "", [Part(trust=flow_cautions(first))], warehouse.behind(*groups), warehouse.simulated(*groups)
     )
     specs = {"trend": trend_spec(), **({"map": maps.map_spec(places)} if len(places) else {})}
-    index = {"kinds": kinds, "specs": specs, "series": [*SERIES.values()], "bases": BASES, "simulated": page.simulated, "bucket": BUCKET}
+    index = {
+        "kinds": kinds,
+        "specs": specs,
+        "series": [*SERIES.values()],
+        "bases": BASES,
+        "simulated": page.simulated,
+        "bucket": BUCKET,
+    }
     script = (FOLDER / "web/explore.js").read_text(encoding="utf-8") + f"function loadVega() {{\n{vega()}\n}}"
     return to_html(
         page,
@@ -67,12 +74,20 @@ def explorer(networks: Mapping[str, Network], links: Mapping[str, str]) -> str:
 def data_blocks(network: Network) -> tuple[dict[str, dict[str, str]], dict[str, str]]:
     """Each table's column types, and its blocks by name. A block is its columns' bytes, one after the other."""
     connection, types, blocks = network.warehouse.connection, {}, {}
-    variables = {"kind": network.kind, "bucket": BUCKET, "decimals": network.decimals, "series": [*SERIES], "bases": BASES}
+    variables = {
+        "kind": network.kind,
+        "bucket": BUCKET,
+        "decimals": network.decimals,
+        "series": [*SERIES],
+        "bases": BASES,
+    }
     for name, value in variables.items():
         connection.execute(f"SET VARIABLE {name} = ?", [value])
     connection.execute((FOLDER / "explorer.sql").read_text(encoding="utf-8"))
     for table, order in SORTED_BY.items():
-        columns = {name: narrowed(values) for name, values in connection.sql(f"FROM explorer_{table}").fetchnumpy().items()}
+        columns = {
+            name: narrowed(values) for name, values in connection.sql(f"FROM explorer_{table}").fetchnumpy().items()
+        }
         rows = np.lexsort([columns[name] for name in (*order[::-1], "block")])
         keys, starts = np.unique(columns.pop("block")[rows], return_index=True)
         types[table] = {name: values.dtype.name for name, values in columns.items()}

@@ -130,4 +130,8 @@ def clearest(totals: pd.DataFrame) -> list[str]:
         for verb, side in sides.items()
         if len(side)
     ]
-    return [f"For their size, among those large enough to rank, {', while '.join(halves)}."] if halves and len(clear) > 2 else []
+    return (
+        [f"For their size, among those large enough to rank, {', while '.join(halves)}."]
+        if halves and len(clear) > 2
+        else []
+    )

@@ -188,10 +188,5 @@ def beyond_chance(z: Any, among: int = 1) -> Any:
 
 def networks(warehouse: Warehouse) -> dict[str, Network]:
     """Those that have flows, by kind."""
-    from talent_pipeline.catalog import TABLES
-
-    for name in ("total_forecasts", "segment_forecasts", "employer_forecasts", "employer_forecast_scores"):
-        if not TABLES[name].sharing:  # until they have a rule
-            warehouse.connection.execute(f"CREATE OR REPLACE TEMP VIEW {name} AS {TABLES[name].empty_sql}")
     warehouse.connection.execute(Path(__file__).with_suffix(".sql").read_text(encoding="utf-8"))
     return {kind: network for kind in GROUPS if len((network := Network(warehouse, kind)).years)}

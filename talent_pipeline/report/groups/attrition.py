@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import pandas as pd
+
 from talent_pipeline.report import charts
 from talent_pipeline.report.groups.staff import HELD_OUT, USE, drivers, fairness
 from talent_pipeline.report.page import COUNT, SHARE, Bars, Chart, Grid, Page, Part, counted
@@ -78,6 +80,7 @@ def retention(warehouse: Warehouse) -> Part:
         """
     )
     if curves["months"].nunique() > 1:
+        curves = pd.concat([curves.drop_duplicates("series").assign(months=0, value=1.0), curves])
         since = curves["since"].iloc[0].replace("first", "the first")
         spec = charts.lines(curves, "Still employed", SHARE, charts.whole("months", f"Months since {since}"))
         part.add(Chart("Retention", spec, "The largest departments. People who have not left count for their time."))

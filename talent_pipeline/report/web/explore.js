@@ -277,5 +277,6 @@ $("#closer").onclick = () => charts.map.signal("step", 1.6, { force: true }).run
 $("#farther").onclick = () => charts.map.signal("step", 1 / 1.6, { force: true }).runAsync();
 $("#download").onclick = download;
 addEventListener("hashchange", () => (stateOf(location.hash).unit !== state?.unit && scrollTo(0, 0), redraw()));
-addEventListener("resize", redraw);
+let pageWidth = innerWidth;
+addEventListener("resize", () => pageWidth !== (pageWidth = innerWidth) && redraw());
 redraw();
