@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-COUNT, SHARE, FINE_SHARE, SIGNED_SHARE, SCORE = "z,.0f", ".0%", ".1%", "+z.0%", ".3f"
+COUNT, SHARE, SIGNED_SHARE, SCORE = "z,.0f", ".0%", "+z.0%", ".3f"
 LINK = "link "  # a column `link Region` holds the addresses to which the column `Region` leads
 
 

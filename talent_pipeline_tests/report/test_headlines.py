@@ -146,6 +146,28 @@ def test_a_brief_accounts_for_every_move_and_gives_the_true_reason_for_no_rank(r
         assert f"about {origins.rows['Moves'].sum():,.0f} moved in" in page.findings[0]
 
 
+def test_employers_have_their_own_page_and_brief_whatever_the_scale_of_the_weights(edited):
+    with edited(
+        """
+        DELETE FROM rounding WHERE subject = 'employers'; INSERT INTO rounding VALUES ('employers', 0.05);
+        INSERT INTO employers (employer_id, name) VALUES ('a', 'Acme'), ('b', 'Bolt');
+        INSERT INTO employer_year_totals (year, moves, status) VALUES (2020, 1, 'complete');
+        INSERT INTO employer_flows (year, origin, destination, flow)
+        VALUES (2020, 'a', 'b', 0.8), (2020, 'b', 'a', 0.2);
+        -- 80 of 100 people have the Wilson interval 0.7112 to 0.8666.
+        INSERT INTO employer_years (year, employer_id, headcount, hires, departures, attrition_rate, inflow, outflow,
+            net_gain, net_gain_lower, net_gain_upper)
+        VALUES (2020, 'a', 4, 0.3, 0.9, 0.243, 0.2, 0.8, -0.6, -0.7333, -0.4223),
+            (2020, 'b', 2, 0.8, 0.2, 0.087, 0.8, 0.2, 0.6, 0.4223, 0.7333);
+        """
+    ) as warehouse:
+        network = networks(warehouse)["employer"]
+        page, acme = overview(network), brief(network, "a")
+        assert network.totals(Span(2020, 2020))["z"].tolist() == pytest.approx([5, 5], abs=0.01)  # (60 - 10) / 10
+    assert "Acme had the largest net loss in 2020: about 0.60, more than chance would explain." in page.findings
+    assert "It began 2020 with about 4.00 profiles, hired 0.30 and lost 0.90: an attrition of 24%." in acme.findings
+
+
 def test_a_run_ends_with_the_overviews_own_findings(reported):
     lines = findings(reported.warehouse)
     with open_warehouse(reported.warehouse) as warehouse:

@@ -82,8 +82,10 @@ def retention(warehouse: Warehouse) -> Part:
     if curves["months"].nunique() > 1:
         curves = pd.concat([curves.drop_duplicates("series").assign(months=0, value=1.0), curves])
         since = curves["since"].iloc[0].replace("first", "the first")
+        note = "The largest departments. " * (curves["series"].nunique() > 1)
+        note += "People who are still employed count for as long as they have been there."
         spec = charts.lines(curves, "Still employed", SHARE, charts.whole("months", f"Months since {since}"))
-        part.add(Chart("Retention", spec, "The largest departments. People who have not left count for their time."))
+        part.add(Chart("Retention", spec, note))
         for point in curves.query("series == 'All staff' and months == 12").itertuples():
             part.findings.append(f"About {point.value:.0%} of people were still there 12 months after {since}.")
     return part

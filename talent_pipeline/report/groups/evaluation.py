@@ -27,13 +27,14 @@ def evaluation_page(warehouse: Warehouse) -> Page:
         grades.findings.append("No score of the model can be shown: it rests on too few people.")
     if trusted:
         grades.trust.append(USE)
-        grades.steps.append(
-            "Take the doubted grades and close calls to the calibration meeting. This writes them to a private "
-            "workbook, with each person's predicted and likeliest grade: "
-            "`talent-pipeline score evaluation ROSTER --out grades.xlsx`."
-        )
+        grades.steps += [
+            "For the calibration meeting, `talent-pipeline review --out review.xlsx` writes a private list of the "
+            "grades that deserve a second look.",
+            "`talent-pipeline score evaluation ROSTER --out grades.xlsx` gives each person in a new roster a predicted "
+            "grade and, beside it, the likeliest one.",
+        ]
     grades.steps.append(
-        "The grades were corrected for each rater's leniency, which the private table `evaluation_raters` lists."
+        "The predicted grades leave out each rater's leniency, which the private table `evaluation_raters` lists."
         if warehouse.has("evaluation_columns WHERE role = 'rater'")
         else "To find lenient and harsh raters, name their column with `rater` under `[evaluation]` in pipeline.toml."
     )

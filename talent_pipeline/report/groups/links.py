@@ -67,10 +67,12 @@ def models(warehouse: Warehouse, kind: str) -> Part:
     part = contest(f"{name}: the models compared", text, scores, *SCORES)
     precision = scores.set_index("model")["average_precision"].dropna()
     for model in precision.index.intersection(scores["model"][scores["published"]]):
-        line = f"{name}: going down the list of the model ({model_name(model)}), an average of {precision[model]:.0%} "
-        line += "of the pairs did connect in the test."
+        line = (
+            f"{name}: in the test, the list of likeliest pairs ({model_name(model)}) had an average precision of "
+            f"{precision[model]:.2f}, where 1 would put every true pair first."
+        )
         if len(others := precision.drop(model)):
-            line += f" For the best other model ({model_name(others.idxmax())}) it was {others.max():.0%}."
+            line += f" The best other model ({model_name(others.idxmax())}) had {others.max():.2f}."
         part.trust.append(line)
     part.trust = part.trust or [f"{name}: the models could not be scored, so the predictions are untested."]
     part.add(*calibration(warehouse.rows(f"SELECT predicted, observed AS actual FROM {kind}_calibration"), "Linked"))

@@ -39,13 +39,14 @@ def fairness(warehouse: Warehouse, group: str, selected: str) -> Part:
     rows = warehouse.rows(
         f"""
         SELECT attribute AS "Attribute", group_name AS "Group", people AS "People", selection_rate AS "{selected}",
-            impact_ratio AS "Ratio", below_four_fifths
+            impact_ratio AS "Ratio", if(below_four_fifths, 'yes', NULL) AS "Under 0.8"
         FROM {group}_impact
         """
     )
-    uneven = rows["Attribute"][rows.pop("below_four_fifths").fillna(False).astype(bool)].unique()
-    if rows["Ratio"].notna().any():
-        part.add(Grid("Impact ratios", rows, {selected: SHARE, "Ratio": ".2f"}, most=40))
+    uneven = rows["Attribute"][rows["Under 0.8"].notna()].unique()
+    note = 'The ratios are from rounded counts, and "Under 0.8" from the exact ones.' if len(uneven) else ""
+    if rows["Ratio"].notna().any() or len(uneven):
+        part.add(Grid("Impact ratios", rows, {selected: SHARE, "Ratio": ".2f"}, note, most=40))
     if len(uneven):
         part.trust.append(f"The predictions fall unevenly (a ratio under 0.8) by {listed(uneven, len(uneven))}.")
     return part

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from talent_pipeline.report.maps import picture_map
-from talent_pipeline.report.page import COUNT, FINE_SHARE, Bars, Grid, Page, Part, counted
+from talent_pipeline.report.page import COUNT, SHARE, Bars, Grid, Page, Part, counted
 from talent_pipeline.report.scores import contest, model_name
 from talent_pipeline.report.warehouse import Warehouse
 
@@ -26,19 +26,17 @@ def points(warehouse: Warehouse) -> Part:
     if shown.empty:
         part.findings.append("No movable point can be shown: each would rest on too few active users.")
     else:
-        first = shown.iloc[0]
-        near = f"near {first['place']}, " if pd.notna(first["place"]) else ""
-        active = f" of some {first['active_users']:,}" if pd.notna(first["active_users"]) else ""
-        part.findings.append(
-            f"Send point {first['point_id']} to {first['latitude']:.4f}, {first['longitude']:.4f}, {near}where it "
-            f"should come within {first['reach_km']:g} km of about {first['expected_users']:,.0f}{active} users who "
-            f"were active up to {first['as_of']}."
-        )
-        if len(shown) > 1:
-            total = shown["expected_users"].sum()
-            part.findings.append(f"Together, the {len(shown)} points shown should reach about {total:,.0f}.")
-        label = shown["point_id"].astype(str) + " " + shown["place"].fillna("").str.partition(",")[0]
-        places = shown[["latitude", "longitude", "reach_km"]].assign(label=label, net_gain=1, framed=True)
+        best = shown.loc[shown["expected_users"].idxmax()]
+        near = f", near {best['place']}" if pd.notna(best["place"]) else ""
+        active = f" of some {best['active_users']:,}" if pd.notna(best["active_users"]) else ""
+        part.findings += [
+            f"The {counted(len(shown), 'point')} on the map should come within {best['reach_km']:g} km of about "
+            f"{shown['expected_users'].sum():,.0f}{active} users who were active up to {best['as_of']}.",
+            f"Point {best['point_id']} reaches as many as any, about {best['expected_users']:,.0f}. Send it to "
+            f"{best['latitude']:.4f}, {best['longitude']:.4f}{near}.",
+        ]
+        label = shown["place"].fillna("").str.partition(",")[0]
+        places = shown[["point_id", "latitude", "longitude", "reach_km"]].assign(label=label, net_gain=1, framed=True)
         columns = {"point_id": "Point", "place": "Near", "latitude": "Latitude", "longitude": "Longitude"}
         table = shown[[*columns, "expected_users"]].rename(columns={**columns, "expected_users": "Users"})
         note = "Circles show each point's reach, or are larger where that would be too small to see."
@@ -67,12 +65,13 @@ def reach(warehouse: Warehouse) -> Part:
         if model == BUSIEST:
             part.trust.append(
                 f"The points stay at the busiest places, which did better on earlier data than following the "
-                f"predictions. In the test they reached {shares[model]:.1%} of users."
+                f"predictions. In the test they reached {shares[model]:.0%} of those who next checked in."
             )
         else:
-            against = f", against {shares[BUSIEST]:.1%} at the busiest places" if BUSIEST in shares else ""
-            part.trust.append(f"In the test, points placed this way reached {shares[model]:.1%} of users{against}.")
-    part.add(Bars("Users reached, by rule", rows.assign(label=rows["model"].map(model_name)), FINE_SHARE))
+            against = f", against {shares[BUSIEST]:.0%} at the busiest places" if BUSIEST in shares else ""
+            reached = f"reached {shares[model]:.0%} of those who next checked in"
+            part.trust.append(f"In the test, points placed this way {reached}{against}.")
+    part.add(Bars("Users reached, by rule", rows.assign(label=rows["model"].map(model_name)), SHARE))
     return part
 
 
