@@ -55,6 +55,10 @@ NAMED = """
     )
     FROM listed SEMI JOIN large USING (id) UNION ALL SELECT id FROM ends GROUP BY id HAVING $people >= $min_cell
 """
+# Ready-made flows may have fractions, and have no weights.
+TYPICAL_WEIGHT = """
+    SELECT if(bool_and(people = floor(flow)), 1, median(flow / nullif(people, 0))) FROM yearly WHERE flow > 0
+"""
 RESULTS = """
     CREATE TABLE published_$names AS FROM $names WHERE $id IN (FROM named);
     CREATE TABLE published_$flows AS
@@ -90,8 +94,8 @@ def share_regions(session: Session) -> float:
     if patterns.REGION_CLUSTERS in filled:
         peers: list[Rows] = [session.read("region_similarity"), session.read("region_clusters")]
         if not session.holds(flows.NOTHING_HIDDEN):
-            tables = (each.to_pandas() for each in (counts, years, session.read("regions")))
-            history = FlowHistory.from_tables(*tables, statuses=("complete", "provisional"))
+            cells, judged, regions = (each.to_pandas() for each in (counts, years, session.read("regions")))
+            history = FlowHistory.from_tables(cells, judged, regions, ("complete", "provisional"))
             peers = list(compare_regions(history, settings))
         keep(session, dict(zip(("region_similarity", "region_clusters"), peers, strict=True)))
     if patterns.REVISIONS in filled:
@@ -128,12 +132,12 @@ def share_network(session: Session, network: Network) -> float:
 
 
 def round_cells(session: Session, yearly: str, periodic: str) -> float:
-    """Runs network.sql, and returns the typical weight. That has one digit, and so is nobody's own."""
+    """Runs network.sql, and returns the typical weight. That has two digits, and so is nobody's own."""
     session.execute(
         f"CREATE OR REPLACE VIEW yearly AS FROM {yearly}; CREATE OR REPLACE VIEW periodic AS FROM {periodic}"
     )
-    ((typical,),) = session.execute("SELECT median(flow / people) FROM yearly WHERE people * flow > 0").fetchall()
-    unit = float(f"{typical or 1:.1g}")
+    ((typical,),) = session.execute(TYPICAL_WEIGHT).fetchall()
+    unit = float(f"{typical or 1:.2g}")
     session.round_by(session.key(["(SELECT year::INTEGER, origin, destination, flow::DOUBLE FROM yearly)"]), unit)
     session.run("network")
     return unit

@@ -1,6 +1,6 @@
 """The tables that attrition and evaluation both have, declared for either."""
 
-from talent_pipeline.lake.table import AS_IS, Column, Rule, Table
+from talent_pipeline.lake.table import Column, Rule, Table
 
 COLUMN_NAME = Column("column_name", "VARCHAR", "A column of the input, by its own name.")
 
@@ -28,10 +28,12 @@ def columns_table(name: str) -> Table:
                 "`feature` (the models may use it), `label`, `id`, `period`, `hire date`, `exit date`, `rater`, or "
                 "why it is left out: `leak`, `protected`, `identifier`, `constant`, `empty` or `ignored`.",
             ),
-            Column("note", "VARCHAR", "Why a leak is one, or how many values could not be read."),
+            Column(
+                "note", "VARCHAR", "Why a leak is one, or that values could not be read. The warehouse omits how many."
+            ),
         ),
         key=("column_name",),
-        sharing=AS_IS,
+        sharing=Rule(columns={"note": r"regexp_replace(note, ': \d+$$', '')"}),
     )
 
 

@@ -78,7 +78,7 @@ def test_the_draw_repeats_and_follows_the_hidden_cells_and_the_secret(share):
     assert first == again and other_cell != first != other_secret
 
 
-@pytest.mark.parametrize("weight", [3e-7, 1, 4e5])
+@pytest.mark.parametrize("weight", [3e-7, 1, 2.5e5])
 def test_weights_of_any_scale_show_the_same_cells_and_sums_add_up_within_a_step(share, weight):
     cells = random_flows(3, 12, scale=2)
     found = share("region_years", **network(cells, weight))
