@@ -1,5 +1,7 @@
 """Check-ins to next positions and a plan for movable points."""
 
+from typing import TYPE_CHECKING
+
 import dagster as dg
 
 from talent_pipeline.assets.resources import Events, LakeResource
@@ -7,7 +9,9 @@ from talent_pipeline.assets.specs import declare
 from talent_pipeline.lake.output import Output
 from talent_pipeline.lake.store import Lake
 from talent_pipeline.trajectory import tables
-from talent_pipeline.trajectory.checkins import Checkins, read_checkins
+
+if TYPE_CHECKING:
+    from talent_pipeline.trajectory.checkins import Checkins
 
 RAW = ("raw/checkins", "raw/checkins_transfer")
 
@@ -51,5 +55,7 @@ def trajectory_parts(context: dg.AssetExecutionContext, lake: LakeResource) -> E
     yield from lake.materialize(context, build)
 
 
-def _read(lake: Lake) -> Checkins:
+def _read(lake: Lake) -> "Checkins":
+    from talent_pipeline.trajectory.checkins import read_checkins
+
     return read_checkins(lake.raw_files("checkins"), lake.raw_files("checkins_transfer"), lake.settings.input)

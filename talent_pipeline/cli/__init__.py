@@ -1,5 +1,6 @@
 """The `talent-pipeline` command. Each subcommand imports what it needs, so that `--help` is instant."""
 
+import gc
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from datetime import datetime
@@ -33,6 +34,11 @@ Groups = Annotated[
         help="flows, patterns, forecast, employers, attrition, evaluation, trajectory, links. Default: all with input.",
     ),
 ]
+
+
+@app.callback()
+def start() -> None:
+    gc.set_threshold(50_000)  # importing Dagster and torch makes millions of objects, and none is garbage
 
 
 @contextmanager

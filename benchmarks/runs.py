@@ -1,0 +1,61 @@
+"""Whole commands and library calls on simulated input: what users wait for, start-up and reports included.
+
+Each group's own module has the ratios of its models to their baselines.
+"""
+
+import tempfile
+from pathlib import Path
+
+from benchmarks.harness import measured, measured_run, show, simulate
+
+# simulator -> its groups, each run after the one before, and the rows of a small and of the usual input
+WORKLOADS = {
+    "careers": (("flows", "patterns", "forecast", "employers"), 10_000, 500_000),
+    "attrition": (("attrition",), 500, 5_000),
+    "evaluation": (("evaluation",), 200, 1_200),
+    "trajectory": (("trajectory",), 5_000, 100_000),
+    "links": (("links",), 3_000, 30_000),
+}
+EMPTY_JOB = """
+import sys, dagster as dg
+nothing = dg.op(name="nothing")(lambda: None)
+with dg.DagsterInstance.local_temp(sys.argv[1]) as instance:
+    quiet = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
+    dg.job(name="empty")(lambda: nothing() and None).execute_in_process(quiet, instance)
+"""
+
+
+def commands(data: Path) -> None:
+    """The demo, and then each command and call on its lake, against an empty Dagster job with stored history."""
+    with tempfile.TemporaryDirectory() as lake, tempfile.TemporaryDirectory() as scratch:
+        measured("-c", EMPTY_JOB, scratch)
+        empty = measured("-c", EMPTY_JOB, scratch)
+        rows = [{"work": "an empty Dagster job", **empty}]
+
+        def command(work: str, *words: str | Path) -> None:
+            rows.append({"work": work, **measured("-m", "talent_pipeline", *words, "--lake", lake)})
+
+        command("demo", "demo")
+        command("run, with nothing to do", "run")
+        command("check", "check")
+        command("report", "report", "Boston")
+        command("export csv", "export", "csv", "--out", scratch)
+        roster = next(Path(lake, "raw", "attrition").iterdir())
+        command("score attrition", "score", "attrition", roster, "--out", Path(scratch, "risks.xlsx"))
+        jobs = f"import talent_pipeline as tp; counted = tp.count_flows({str(Path(lake, 'raw', 'careers'))!r})"
+        rows.append({"work": "count_flows", **measured("-c", jobs)})
+        for call in ("find_patterns", "count_employers", "forecast_flows"):
+            rows.append({"work": f"count_flows, then {call}", **measured("-c", f"{jobs}; tp.{call}(counted)")})
+    show({**row, "empty jobs": row["wall_s"] / empty["wall_s"]} for row in rows)
+
+
+def groups(data: Path) -> None:
+    """`run GROUP` on a small input and on one of the usual size."""
+    for simulator, (names, small, usual) in WORKLOADS.items():
+        for size in (small, usual):
+            with tempfile.TemporaryDirectory() as folder:
+                simulate(simulator, Path(folder), size, seed=7)
+                show({"group": name, "rows": f"{size:,}", **measured_run(Path(folder), name)} for name in names)
+
+
+BENCHMARKS = [commands, groups]
