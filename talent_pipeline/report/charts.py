@@ -22,6 +22,7 @@ THEME = {
     "view": {"stroke": None},
     "axis": {
         "labelColor": INK,
+        "labelFlush": False,
         "labelFontSize": 12,
         "titleColor": GREY,
         "titleFontSize": 12,

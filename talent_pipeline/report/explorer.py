@@ -11,6 +11,7 @@ import zlib
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import cache
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -38,7 +39,8 @@ BASES = ["counted", "so far", "estimate", "forecast"]
 def explorer(networks: Mapping[str, Network], links: Mapping[str, str]) -> str:
     first = next(iter(networks.values()))
     warehouse, groups = first.warehouse, [group for kind in networks for group in GROUPS[kind]]
-    kinds, blocks = [], {}
+    kinds = []
+    blocks: dict[str, str] = {}
     for network in networks.values():
         columns, own = data_blocks(network)
         kinds.append({**describe(network), "columns": columns})
@@ -157,7 +159,7 @@ def trend_spec() -> charts.Spec:
 @cache
 def vega() -> str:
     """The library as one script. Bundling it takes a second, so it is kept in the user's cache if that is writable."""
-    kept = user_cache_path("talent-pipeline") / f"vega-embed-{vl_convert.__version__}.js"
+    kept = user_cache_path("talent-pipeline") / f"vega-embed-{version('vl-convert-python')}.js"
     with suppress(OSError):
         return kept.read_text(encoding="utf-8")
     script = vl_convert.javascript_bundle("window.vegaEmbed = vegaEmbed")

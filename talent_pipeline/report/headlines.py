@@ -10,6 +10,8 @@ import pandas as pd
 from talent_pipeline.report.network import Network, Span, beyond_chance
 from talent_pipeline.report.page import listed
 
+FEW_REPORTED = 0.1
+
 
 def with_interval(row: Any, form: str, noun: str = "") -> str:
     """To three digits, which is more than a model knows."""
@@ -32,7 +34,8 @@ def newest_year(network: Network) -> list[str]:
     for row in trend[(trend["year"] == year["year"]) & (trend["basis"] == "estimate")].itertuples():
         return [
             f"Estimate for {row.year}: {with_interval(row, network.count, ' moves')}, of which "
-            f"{network.warehouse.about}{year['moves']:{network.count}} are reported so far.",
+            f"{network.warehouse.about}{year['moves']:{network.count}} are reported so far."
+            + " That is so few that it is close to a forecast." * bool(year["moves"] < FEW_REPORTED * row.value),
             *extremes(network, row.year, "estimate"),
         ]
     return []

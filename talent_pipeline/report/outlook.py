@@ -31,7 +31,7 @@ def ahead_table(network: Network, trend: pd.DataFrame) -> Grid:
     if set(table["Of"]) == {"Moves"}:
         table = table.drop(columns="Of").rename(columns={"Figure": "Moves"})
     formats = dict.fromkeys(("Moves", "Figure", "Low", "High"), network.count)
-    return Grid("Estimates and forecasts", table, formats, "Low to high is the 80% interval.", most=15)
+    return Grid("Estimates and forecasts", table, formats, "Low to high is the 80% interval.", most=24)
 
 
 def ahead(network: Network) -> Part:
@@ -108,13 +108,13 @@ def track_record(network: Network) -> Part:
 
 def estimates_record(network: Network) -> list[str]:
     past = network.row(
-        "SELECT avg(net_flow_mae_ratio) AS error, avg(net_flow_coverage) AS held FROM nowcast_scores "
-        "WHERE EXISTS (FROM years WHERE status = 'provisional')"
+        "SELECT avg(net_flow_mae_ratio) AS error, avg(net_flow_coverage) AS held, avg(completeness) AS kept "
+        "FROM nowcast_scores WHERE EXISTS (FROM years WHERE status = 'provisional')"
     )
-    if past.error is None:
+    if past.error is None or past.kept is None:
         return []
     held = "" if past.held is None else f", and their 80% intervals held {past.held:.0%} of the outcomes"
     return [
-        "On earlier years, thinned by a known share to look unfinished, the estimates of regions' net flows had "
+        f"On earlier years, thinned to a known {past.kept:.0%} of their moves, the estimates of regions' net flows had "
         f"{past.error:.0%} of the error of repeating the last complete year{held}."
     ]

@@ -57,7 +57,8 @@ def volume(network: Network, span: Span, totals: pd.DataFrame) -> Part:
         part.add(maps.picture_map(f"Flows in {span}", places, flows, maps.KEY))
     elif len(totals) and network.kind == "region":
         part.text = "There is no map, because no region has coordinates. A region list in raw/regions can give them."
-    top, table = corridors[:TOP], {}
+    top = corridors[:TOP]
+    table: dict[str, object] = {}
     for heading, end in (("From", "origin"), ("To", "destination")):
         table |= {heading: top[end].map(network.names), LINK + heading: network.links(top[end], span)}
     part.add(

@@ -32,7 +32,7 @@ def points(warehouse: Warehouse) -> Part:
         part.findings += [
             f"The {counted(len(shown), 'point')} on the map should come within {best['reach_km']:g} km of about "
             f"{shown['expected_users'].sum():,.0f}{active} users who were active up to {best['as_of']}.",
-            f"Point {best['point_id']} reaches as many as any, about {best['expected_users']:,.0f}. Send it to "
+            f"Point {best['point_id']} should reach about {best['expected_users']:,.0f}. Send it to "
             f"{best['latitude']:.4f}, {best['longitude']:.4f}{near}.",
         ]
         label = shown["place"].fillna("").str.partition(",")[0]
