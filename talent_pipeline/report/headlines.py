@@ -35,7 +35,8 @@ def newest_year(network: Network) -> list[str]:
         return [
             f"Estimate for {row.year}: {with_interval(row, network.count, ' moves')}, of which "
             f"{network.warehouse.about}{year['moves']:{network.count}} are reported so far."
-            + " That is so few that it is close to a forecast." * bool(year["moves"] < FEW_REPORTED * row.value),
+            + " That is so few that it is close to a forecast."
+            * bool(year["moves"] < FEW_REPORTED * row.value),
             *extremes(network, row.year, "estimate"),
         ]
     return []
@@ -43,8 +44,11 @@ def newest_year(network: Network) -> list[str]:
 
 def next_year(network: Network) -> list[str]:
     """The forecast for the first year that has no estimate."""
-    for row in network.whole_trend.query("basis == 'forecast'").itertuples():
-        return [f"Forecast for {row.year}: {with_interval(row, network.count, ' moves between regions')}."]
+    trend = network.whole_trend
+    for row in trend[trend["basis"] == "forecast"].itertuples():
+        last = trend[(trend["basis"] == "counted") & (trend["measure"] == row.measure)][-1:]
+        against = "".join(f", against {then.value:{network.count}} in {then.year}" for then in last.itertuples())
+        return [f"Forecast for {row.year}: {with_interval(row, network.count, ' moves between regions')}{against}."]
     return extremes(network, int(network.years["year"].max()) + 1, "forecast")
 
 
@@ -56,7 +60,8 @@ def extremes(network: Network, year: int | None, basis: str) -> list[str]:
         for word, side in (("highest", rows[rows["value"] > 0][:1]), ("lowest", rows[rows["value"] < 0][-1:]))
         for row in side.itertuples()
     ]
-    return [f"The {basis} of {measure} in {year} is {', and '.join(ends)}."] if ends else []
+    opening = "The" if network.kind == "region" else "Among the largest employers, the"
+    return [f"{opening} {basis} of {measure} in {year} is {', and '.join(ends)}."] if ends else []
 
 
 def net_flows(network: Network, year: int | None, basis: str) -> pd.DataFrame:

@@ -53,7 +53,7 @@ def partners(warehouse: Warehouse) -> Part:
     if not part.findings:
         part.findings.append("The lists of likely new partners are untested: too few people met anyone new.")
     part.steps.append(
-        "The lists name people, so they are in the private restricted.duckdb alone: `FROM link_partners` for new "
+        "The lists of people are in the private restricted.duckdb alone: `FROM link_partners` for new "
         "partners, and `FROM link_predictions` for the pairs likeliest to be in contact next."
     )
     bars = rows.assign(label=rows["model"].map(model_name), value=rows["hit_share"], chosen=rows["published"])

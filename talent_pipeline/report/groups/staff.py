@@ -39,11 +39,11 @@ def fairness(warehouse: Warehouse, group: str, selected: str) -> Part:
     rows = warehouse.rows(
         f"""
         SELECT attribute AS "Attribute", group_name AS "Group", people AS "People", selection_rate AS "{selected}",
-            impact_ratio AS "Ratio", if(below_four_fifths, 'yes', NULL) AS "Under 0.8"
+            impact_ratio AS "Ratio", below_four_fifths AS "Under 0.8"
         FROM {group}_impact
         """
     )
-    uneven = rows["Attribute"][rows["Under 0.8"].notna()].unique()
+    uneven = rows["Attribute"][rows["Under 0.8"].fillna(False).astype(bool)].unique()
     note = 'The ratios are from rounded counts, and "Under 0.8" from the exact ones.' if len(uneven) else ""
     if rows["Ratio"].notna().any() or len(uneven):
         part.add(Grid("Impact ratios", rows, {selected: SHARE, "Ratio": ".2f"}, note, most=40))

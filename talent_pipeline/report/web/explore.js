@@ -151,7 +151,8 @@ function ahead(trend) {
   const figure = (row, form = row?.series === "Net" ? signed : count) =>
     element("span", {}, form(row?.value), element("small", {}, row?.lower == null ? "" : `${form(row.lower)} to ${form(row.upper)}`));
   return table("Estimates and forecasts", ["Year", ...names], [...years].map(([year, basis]) =>
-    [element("span", {}, year, element("small", {}, basis)), ...names.map((name) => figure(coming.find((row) => row.year === year && row.series === name)))]));
+    [element("span", {}, year, element("small", {}, basis)), ...names.map((name) => figure(coming.find((row) => row.year === year && row.series === name)))]),
+    state.segment ? "A segment's figures have no interval." : "Below each figure is its 80% interval.");
 }
 
 // The charts
