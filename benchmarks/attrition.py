@@ -91,7 +91,7 @@ def intervals(data: Path) -> None:
     results.MODELS = tuple(model for model in results.MODELS if "svm" not in model.name)
     covered = []
     with tempfile.TemporaryDirectory() as folder:
-        for seed in range(30):
+        for seed in range(15):
             table = roster(2000, seed)[0]
             table["Department"] += " " + table["Office"]
             table.to_csv(Path(folder, "staff.csv"), index=False)

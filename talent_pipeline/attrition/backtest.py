@@ -27,6 +27,7 @@ from talent_pipeline.tabular.recipes import WINNER, Recipe
 from talent_pipeline.tabular.roster import Roster
 
 _FOLDS = 3
+_LEVELLING_PEOPLE = 2000
 _MOST_CUTOFFS = 3
 _ENOUGH_LEAVERS = 100  # once so many are tested, no earlier cut-off is added
 
@@ -70,15 +71,25 @@ def learn(roster: Roster, timeline: Timeline, horizon: int, lineup: Lineup, seed
     features = replace(features, values=steps.advanced(features.values, examples["ahead"].to_numpy()))
     folds = make_folds(y, timeline.person[at], _FOLDS, seed)
     with threads_for(features.values.size):
-        tuning = ((lineup.fit(features, y, folds.train(fold)), folds.tune(fold)) for fold in range(_FOLDS))
-        held_out = [lineup.predict(trained, features, rows) for trained, rows in tuning]
+        by_fold = [lineup.fit(features, y, folds.train(fold)) for fold in range(_FOLDS)]
+        held_out = [lineup.predict(each, features, folds.tune(fold)) for fold, each in enumerate(by_fold)]
         trained = lineup.fit(features, y, folds.train())
         # Stayers and leavers were sampled at different rates, which shifts the log odds by a known amount.
-        shift = np.log(examples.groupby("left")["weight"].first().to_numpy())
-        recipes = {
-            name: replace(recipe, pool=replace(recipe.pool, bias=recipe.pool.bias + shift))
-            for name, recipe in lineup.choose(held_out, y, folds.groups).items()
-        }
+        sampling = np.log(examples.groupby("left")["weight"].first().to_numpy())
+        recipes = {name: _shifted(each, sampling) for name, each in lineup.choose(held_out, y, folds.groups).items()}
+
+        # The current staff were all stayers in training, and a model that recognises them rates them too low. Each
+        # model is therefore levelled with its twins that never saw them.
+        staff = timeline.employed(timeline.now)
+        staff = staff[:: max(len(staff) // _LEVELLING_PEOPLE, 1)]
+        if len(staff):
+            recent = recent_values(roster, timeline, staff, trends)
+            values = FeatureTable.of(describe(roster, timeline, staff, timeline.now, recent)).values
+            fold = pd.Series(folds.fold).groupby(folds.groups).first().reindex(timeline.person[staff], fill_value=0)
+            unseen = [entries(by_fold[one], recipes, values[fold == one]) for one in fold.unique()]
+            for name, seen in entries(trained, recipes, values).items():
+                level = sum(each[name].sum(axis=0) for each in unseen)
+                recipes[name] = _shifted(recipes[name], np.log(level / seen.sum(axis=0)))
         first = examples["ahead"].to_numpy() == 0
         hazard = Predictor(*trained, recipes[WINNER])(features.values[first])[:, 1]
     return Hazards(trained, recipes, steps, trends, examples[first].assign(hazard=hazard))
@@ -106,6 +117,10 @@ def forward_backtest(roster: Roster, timeline: Timeline, horizon: int, lineup: L
     return Forward(result, rows[["cutoff", "has_left"]], window, bool(cutoffs), past, final)
 
 
+def _shifted(recipe: Recipe, log_odds: np.ndarray) -> Recipe:
+    return replace(recipe, pool=replace(recipe.pool, bias=recipe.pool.bias + log_odds))
+
+
 def _test_cutoffs(timeline: Timeline, horizon: int) -> tuple[int, list[int]]:
     """The months that a test covers, and the cut-offs with enough history before them, oldest first."""
     span, unit = NOW - timeline.first(horizon), timeline.resolution
@@ -114,7 +129,7 @@ def _test_cutoffs(timeline: Timeline, horizon: int) -> tuple[int, list[int]]:
         end = NOW
         while len(cutoffs) < _MOST_CUTOFFS and timeline.leavers(end, NOW) < _ENOUGH_LEAVERS:
             end = timeline.cutoff(end - window)
-            first = replace(timeline, now=end).first(horizon)
+            first = timeline.as_known_in(end).first(horizon)
             if end - first < max(window / 3, unit) or timeline.leavers(first, end) < FEWEST_DATED:
                 break
             cutoffs.insert(0, end)
@@ -126,7 +141,7 @@ def _test_cutoffs(timeline: Timeline, horizon: int) -> tuple[int, list[int]]:
 def _splits(timeline: Timeline, window: int, cutoffs: list[int]) -> Iterator[tuple[Timeline, int, np.ndarray]]:
     """What may be learnt from, the cut-off, and the entries to test. Without cut-offs, folds of people stand in."""
     for cutoff in cutoffs:
-        yield replace(timeline, now=cutoff), cutoff, timeline.employed(cutoff)
+        yield timeline.as_known_in(cutoff), cutoff, timeline.employed(cutoff)
     if not cutoffs:
         cutoff = timeline.cutoff(NOW - window)
         fold = make_folds((timeline.leaves <= NOW).astype(np.intp), timeline.person, _FOLDS, 0).fold

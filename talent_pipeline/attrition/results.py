@@ -48,6 +48,8 @@ log = logging.getLogger(__name__)
 
 MODELS = (ClassShares, Svm, SmoteSvm, ThreeCostSvm, Logistic, Additive, BoostedTrees, ExtraTrees)
 RULES = Rules(blend=("three_cost_svm", "logistic", "additive", "boosted_trees", "extra_trees"), decide=best_f1_rule)
+# The others added nothing to the blend forward in time, and took most of a large run's time to predict.
+DATED_RULES = replace(RULES, blend=("additive", "boosted_trees"))
 
 
 @dataclass(frozen=True)
@@ -76,7 +78,7 @@ def assess(rows: Rows, settings: AttritionSettings, seed: int) -> Output:
     published = study.scores.set_index("model").loc[WINNER]
     flags = bool(published["beats_chance"] and published["recall"] > 0)
     model = RiskModel(study.scorer, employees.meanings, column, flags, study.horizon)
-    risks = model.risks(study.people, study.known, timeline and timeline.days[NOW])
+    risks = model.risks(study.people, study.known, timeline.days[NOW] if timeline else None)
     risk, when = risks.table["risk"].to_numpy(), {name: risks.table[name].max() for name in ("as_of", "horizon_months")}
     by_department = expected_leavers(risk, risks.table["department"].fillna(EVERYONE).to_numpy(), study.spreads[0])
     outlook = expected_leavers(risk, np.zeros(len(risk)), study.spreads[1]).assign(**when, actual_leavers=np.nan)
@@ -130,7 +132,7 @@ def _dated(
 ) -> _Study:
     roster, months = employees.roster, settings.horizon_months
     baseline, *others = (model(seed) for model in MODELS)
-    lineup = Lineup([baseline, LifeTable(seed, bool(roster.having("hire date"))), *others], RULES)
+    lineup = Lineup([baseline, LifeTable(seed, bool(roster.having("hire date"))), *others], DATED_RULES)
     forward = forward_backtest(roster, timeline, months, lineup, seed)
     result, final, left = forward.backtest, forward.final, forward.tested["has_left"].to_numpy()
     kind = "forward in time" if forward.in_time else "across people"

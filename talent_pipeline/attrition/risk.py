@@ -91,7 +91,8 @@ def score(files: Mapping[str, bytes], rows: Rows, as_of: date | None = None) -> 
 
     if missing := [n for n, role in model.scorer.roles.items() if role == "hire date" and n not in roster.typed]:
         raise InputError(f'The attrition model was trained with "{missing[0]}", which this file lacks.')
-    horizon, day = model.horizon, as_of and np.datetime64(as_of)
+    horizon = model.horizon
+    day: np.datetime64 | None = np.datetime64(as_of) if as_of else None
     if day is None and not has_snapshots(roster):
         latest = last_known_day(dates_of(roster, "hire date"), dates_of(roster, "exit date"))
         day = max(latest, np.datetime64(horizon.as_of))

@@ -69,12 +69,10 @@ def _sheets(table: pd.DataFrame, roster: Roster, by: str | None) -> list[tuple[s
     own_names = [name for name in text if is_own_name(name) and name not in table]
     table = pd.concat([table.iloc[:, :1], text[own_names], table.iloc[:, 1:]], axis=1)
     table = table.sort_values("risk" if "risk" in table else "expected_place", ascending=False, kind="stable")
-    if by:
-        starting = [name for name in text if squash(name) in (squash(by), squash(by) + "name")]
-        column = named(text, starting[0] if starting else by, "--by")
-    else:
-        column = department_column(text)
-    return list(table.groupby(text[column].fillna("(blank)"))) if column and len(table) else [("All", table)]
+    fitting = (name for name in text if by and squash(name) in (squash(by), squash(by) + "name"))
+    column = named(text, next(fitting, by), "--by") if by else department_column(text)
+    sheet = table["department"] if "department" in table and not by else text[column] if column else None
+    return [("All", table)] if sheet is None or sheet.isna().all() else list(table.groupby(sheet.fillna("(blank)")))
 
 
 def _check_target(lake: Lake, out: Path, *inputs: Path) -> None:

@@ -9,6 +9,7 @@ from talent_pipeline.tabular.backtest import Predictor
 from talent_pipeline.tabular.features import FeatureTable
 
 _TYPICAL = 3
+_MANY_ROWS = 20_000  # past these, one typical value has to do: each costs a prediction per row and column
 _BATCH = 8192  # changed rows per call to a model
 
 Typical = tuple[np.ndarray, np.ndarray, np.ndarray]  # the column, value and weight of each typical value
@@ -16,13 +17,13 @@ Typical = tuple[np.ndarray, np.ndarray, np.ndarray]  # the column, value and wei
 
 def typical_values(features: FeatureTable) -> Typical:
     """For a number, the medians of its thirds. For a category, its three commonest values by their frequency."""
-    found = []
+    found, count = [], _TYPICAL if len(features.values) <= _MANY_ROWS else 1
     for column, levels in enumerate(features.levels.values()):
         values = features.values[~np.isnan(features.values[:, column]), column]
         if levels is None and len(values):
-            values = np.quantile(values, (np.arange(_TYPICAL) + 0.5) / _TYPICAL, method="inverted_cdf")
+            values = np.quantile(values, (np.arange(count) + 0.5) / count, method="inverted_cdf")
         options, counts = np.unique(values, return_counts=True)
-        common = np.argsort(-counts, kind="stable")[:_TYPICAL]
+        common = np.argsort(-counts, kind="stable")[:count]
         found.append((np.full(len(common), column), options[common], counts[common] / counts[common].sum()))
     columns, options, weights = map(np.concatenate, zip(*found, strict=True))
     return columns, options, weights

@@ -101,6 +101,9 @@ def test_score_gives_each_manager_a_sheet_in_which_text_stays_text(simulated, tm
     assert list(sheets) == ["A B", "History (2)", "a b (2)", "About"]
     assert sheets["A B"]["Name"].tolist() == ["=1+1"] * 2 and sheets["A B"]["risk"].is_monotonic_decreasing
 
+    scoring.score(lake, "attrition", tmp_path / "new.csv", tmp_path / "out.xlsx", None, None)
+    assert set(pd.read_excel(tmp_path / "out.xlsx", None, engine="calamine")) == {*new["Department"], "About"}
+
     new.assign(Department="=cmd()").to_csv(tmp_path / "new.csv")
     scoring.score(lake, "attrition", tmp_path / "new.csv", tmp_path / "out.csv", None, None)
     assert set(pd.read_csv(tmp_path / "out.csv")["department"]) == {"'=cmd()"}

@@ -5,9 +5,11 @@ import pandas as pd
 import pytest
 
 from talent_pipeline.attrition import results, tables
+from talent_pipeline.attrition.backtest import learn
 from talent_pipeline.attrition.data.employees import read_employees
 from talent_pipeline.attrition.data.examples import Steps
 from talent_pipeline.attrition.data.timeline import NEVER, NOW
+from talent_pipeline.attrition.models.extra_trees import ExtraTrees
 from talent_pipeline.attrition.models.logistic import Logistic
 from talent_pipeline.attrition.planning import expected_leavers, past_spread
 from talent_pipeline.attrition.risk import score
@@ -16,7 +18,10 @@ from talent_pipeline.errors import InputError
 from talent_pipeline.reading.frames import read_frame
 from talent_pipeline.reading.settings import InputSettings
 from talent_pipeline.simulate.attrition import LAST_DAY, roster
+from talent_pipeline.tabular.backtest import Lineup
+from talent_pipeline.tabular.features import FeatureTable
 from talent_pipeline.tabular.models.class_shares import ClassShares
+from talent_pipeline.tabular.recipes import Rules
 
 
 @pytest.fixture
@@ -93,6 +98,17 @@ def test_leavers_may_vanish_linger_bear_a_date_or_be_labelled_throughout(rows):
         assert len(timeline.employed(NOW)) == 100 - len(exits)
 
 
+def test_an_exit_that_is_recorded_late_counts_only_from_then_on(rows):
+    table = snapshots(200, 8).assign(ExitDate="")
+    late = pd.DataFrame({"Pass": 1, "Taken": pd.to_datetime(["2023-01-31", "2023-02-28", "2023-04-30"]), "Hours": 1})
+    late = late.assign(Status=["Active", "Active", "Terminated"], ExitDate=["", "", "2023-03-30"])
+    table.loc[table["Status"] == "Terminated", "ExitDate"] = table["Taken"].astype(str)
+    timeline = read_employees(rows(pd.concat([table, late])), AttritionSettings(), 0).timeline
+    january, march = NOW - 7, NOW - 5
+    assert timeline.outcomes(np.array([0]), january, march)[1].tolist() == [True]
+    assert timeline.as_known_in(march).outcomes(np.array([0]), january, march)[1].tolist() == []
+
+
 def test_an_unrecognised_label_in_snapshots_is_asked_about(assess):
     with pytest.raises(InputError, match='set label = "Q7"'):
         assess(snapshots(200, 8).rename(columns={"Status": "Q7"}))
@@ -157,6 +173,16 @@ def test_a_constant_hazard_gives_its_rate_no_flags_and_its_retention_curve(asses
     assert not risk["flagged"].any() and not found.tables[tables.SCORES]["beats_chance"].any()
     curve = curves.query("department == '(all)'").set_index("months")["retained"]
     assert curve[[12, 60]].tolist() == pytest.approx([0.9, 0.9**5], abs=0.03)
+
+
+def test_a_model_that_recognises_the_current_staff_does_not_rate_them_too_low(rows):
+    rng = np.random.default_rng(0)
+    table = roster(600, 0)[0].assign(**{f"Noise{i}": rng.random(600).round(3) for i in range(4)})
+    found = read_employees(rows(table), AttritionSettings(), 0)
+    model = learn(found.roster, found.timeline, 12, Lineup([ClassShares(), ExtraTrees(), Logistic()], Rules()), 0)
+    known = model.features(found.roster, found.timeline, found.timeline.employed(NOW), NOW)
+    risks = model.risks(FeatureTable.of(known).values, 12)
+    assert risks["extra_trees"].mean() == pytest.approx(risks["logistic"].mean(), rel=0.15)
 
 
 def test_two_snapshots_are_tested_across_people_and_say_so(assess):

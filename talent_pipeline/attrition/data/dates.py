@@ -69,8 +69,8 @@ def months_covered(roster: Roster) -> int:
 def last_known_day(starts: np.ndarray, exits: np.ndarray) -> np.datetime64:
     """The latest date that has come. Where exits are planned years ahead, they do not say when the table was made."""
     today = np.datetime64(date.today())
-    started = starts[starts <= today].max(initial=np.datetime64("1900-01-01"))
-    latest = exits[exits <= today].max(initial=started)
+    started = np.append(starts[starts <= today], np.datetime64("1900-01-01")).max()
+    latest = np.append(exits[exits <= today], started).max()
     if (exits > today).any() and latest - started > np.timedelta64(366, "D"):
         log.warning("Some exit dates lie in the future, so the table counts as of its last hire. Else set as_of.")
         return started

@@ -98,7 +98,7 @@ def _dated(
     roster: Roster, y: np.ndarray, meanings: dict[str, int], settings: AttritionSettings, seed: int
 ) -> Employees:
     covered = months_covered(roster) if roster.period is not None else 0
-    as_of = settings.as_of and np.datetime64(settings.as_of)
+    as_of = np.datetime64(settings.as_of) if settings.as_of else None
     timeline = read_timeline(roster, y, as_of, covered, some_exits=settings.left is not None)
     for role in ("hire date", "exit date"):
         for name in roster.having(role):

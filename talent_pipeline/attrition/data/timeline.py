@@ -2,6 +2,7 @@
 
 import logging
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -31,8 +32,17 @@ class Timeline:
     start: np.ndarray  # from this month the row describes the person
     until: np.ndarray  # and in this month it no longer does
     leaves: np.ndarray  # the month of their next exit, or NEVER
-    lost: np.ndarray  # the last month in which they were listed, if they vanished without an exit; or NEVER
+    recorded: np.ndarray  # the month in which the table first showed that exit, or NEVER
+    last_listed: np.ndarray  # the last snapshot before one that lacks the person, or NEVER
     now: int = NOW
+
+    @cached_property
+    def lost(self) -> np.ndarray:
+        """The last month in which they were listed, if they vanished without an exit; else NEVER."""
+        return np.where(self.recorded <= self.now, NEVER, self.last_listed)
+
+    def as_known_in(self, month: int) -> "Timeline":
+        return replace(self, now=month, leaves=np.where(self.recorded <= month, self.leaves, NEVER))
 
     def employed(self, month: int) -> np.ndarray:
         return np.flatnonzero((self.start <= month) & (month < self.until))
@@ -109,18 +119,20 @@ def read_timeline(
     vanishes, last_listed = due[ends_spell][spell], start[ends_spell][spell]
     if not roster.having("label") and not roster.having("exit date"):
         exit = np.where(_is_last(person), vanishes, NEVER)
+    own = pd.DataFrame({"exit": exit, "recorded": np.maximum(exit, start)})[exit < NEVER].reindex(range(len(exit)))
+    later, recorded = own.groupby(person).bfill().fillna(NEVER).to_numpy(np.intp, copy=True).T
     # A later row's exit cannot reach back to a month in which this row showed the person as employed.
-    later = pd.Series(exit).where(exit < NEVER).groupby(spell).bfill().fillna(NEVER).to_numpy(np.intp)
     exit = np.where(exit < NEVER, exit, np.maximum(later, start + 1))
-    exit[exit > vanishes] = NEVER
-    lost = np.where((exit == NEVER) & (vanishes < NEVER), last_listed, NEVER)
+    recorded[exit > vanishes], exit[exit > vanishes] = NEVER, NEVER
+    last_listed = np.where(vanishes < NEVER, last_listed, NEVER)
     until = np.where(unplaced, start, np.minimum.reduce([following, exit, vanishes]))
-    if (lost < NEVER)[ends_spell].sum() > ends_spell.sum() / 100:
+    if ((last_listed < NEVER) & (exit == NEVER))[ends_spell].sum() > ends_spell.sum() / 100:
         log.warning("Some people vanish from the snapshots without an exit. They count as neither current nor leavers.")
 
     spaced = snapshots is not None and len(snapshots) > 1 and not roster.having("exit date")
     resolution = int(np.median(np.diff(np.asarray(snapshots)))) if spaced else 1
-    return Timeline(days, snapshots, resolution, row, person, start, until, np.where(counts, exit, NEVER), lost)
+    leaves = np.where(counts, exit, NEVER)
+    return Timeline(days, snapshots, resolution, row, person, start, until, leaves, recorded, last_listed)
 
 
 def _is_last(person: np.ndarray) -> np.ndarray:

@@ -23,7 +23,7 @@ from talent_pipeline.tabular.encoding import Design
 from talent_pipeline.tabular.models.classifier import Classifier
 
 MOST_ROWS = 1200
-_BLOCK = 512  # rows of a kernel that stay in the cache
+_BLOCK = 256  # rows of a kernel that stay in the cache
 _NEIGHBOURS = 5
 _MOST_PER_RARE = 6
 WIDTHS = (0.1, 1.0)  # gamma times the total variance of the columns
@@ -79,9 +79,13 @@ class Svm(Classifier):
         gammas, duals = self.gammas[list(candidates)], self.duals[list(candidates)]
         support = duals.any(axis=0)
         points, duals, rows = self.points[support], duals[:, support], x.standard[:, self.kept]
+        # ‖a‖² + ‖b‖² - 2 a·b as one product in single precision. scikit-learn's distances, in double, took most of a
+        # large run's time, since the reasons ask for many predictions.
+        left = np.column_stack([-2 * rows, np.square(rows).sum(axis=1), np.ones(len(rows))]).astype(np.float32)
+        right = np.column_stack([points, np.ones(len(points)), np.square(points).sum(axis=1)]).astype(np.float32)
         margins = np.empty((len(gammas), len(rows)))
         for start in range(0, len(rows), _BLOCK):
-            distances = euclidean_distances(rows[start : start + _BLOCK], points, squared=True).astype(np.float32)
+            distances = left[start : start + _BLOCK] @ right.T
             for gamma in np.unique(gammas):
                 kernel = np.exp(distances * -float(gamma))
                 margins[gammas == gamma, start : start + _BLOCK] = duals[gammas == gamma] @ kernel.T
