@@ -9,8 +9,10 @@ from collections.abc import Callable
 from pathlib import Path
 
 import pandas as pd
+from scipy.stats import poisson
 
 from benchmarks.harness import measured_run, show, simulate
+from talent_pipeline import count_flows
 from talent_pipeline.careers.inputs import lake_flows, lake_moves
 from talent_pipeline.employers.counting import count_employers
 from talent_pipeline.employers.forecast import forecast_turnover
@@ -22,6 +24,7 @@ from talent_pipeline.employers.tables import (
     EMPLOYERS,
 )
 from talent_pipeline.flows.tables import EMPLOYER_NAMES, FLOWS, PLACES, REGIONS, YEARS
+from talent_pipeline.forecast.intervals import COVERAGE_FLOOR
 from talent_pipeline.lake.engine import connect
 from talent_pipeline.lake.output import Output
 from talent_pipeline.lake.store import Lake
@@ -59,8 +62,8 @@ def speed(data: Path) -> None:
     with tempfile.TemporaryDirectory() as name:
         lake = lake_with(Path(name, "simulated"))
         careers.write(lake.raw, SIZE, seed=3)
-        print(f"{SIZE:,} simulated records to moves and flow tables")
-        runs = pd.DataFrame([timed(work, lake) for work in (bare, lake_flows)])
+        print(f"{SIZE:,} simulated records, by a bare query and by `count_flows`")
+        runs = pd.DataFrame([timed(work, lake) for work in (bare, library)])
         show(runs.assign(cpu_ratio=runs["cpu_s"] / runs["cpu_s"][0]))
 
 
@@ -76,6 +79,10 @@ def bare(lake: Lake) -> None:
     """What one would write by hand: no places, no rules, no accounting."""
     with connect() as connection:
         connection.sql(BARE, params=[str(lake.raw_files("careers")[0])]).to_arrow_table()
+
+
+def library(lake: Lake) -> None:
+    count_flows(lake.raw_files("careers")[0])
 
 
 def timed(work: Callable[[Lake], object], lake: Lake) -> dict[str, object]:
@@ -223,6 +230,8 @@ def employer_forecasts(data: Path) -> None:
             made[column] = truth.reindex(cells, fill_value=0).to_numpy()
         for measure, part in made.groupby("measure"):
             error, naive = (part[column] - part["truth"] for column in ("forecast", "naive"))
+            inside = part["truth"].between(part["lower"], part["upper"])
+            ideal = poisson(part["forecast"])  # whole-number bounds hold more than 80% even if this is the truth
             rows.append(
                 {
                     "file": file,
@@ -230,7 +239,9 @@ def employer_forecasts(data: Path) -> None:
                     "rmse / naive": ((error**2).mean() / (naive**2).mean()) ** 0.5,
                     "mae / naive": error.abs().mean() / naive.abs().mean(),
                     "forecast / truth": part["forecast"].sum() / part["truth"].sum(),
-                    "in 80% interval": part["truth"].between(part["lower"], part["upper"]).mean(),
+                    "in 80% interval": inside.mean(),
+                    "of forecasts of 5 or more": inside[part["forecast"] >= COVERAGE_FLOOR].mean(),
+                    "exact Poisson": (ideal.cdf(ideal.ppf(0.9)) - ideal.cdf(ideal.ppf(0.1) - 1)).mean(),
                 }
             )
     show(rows)

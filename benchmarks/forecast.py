@@ -70,22 +70,22 @@ def read_flows(data: Path, name: str) -> pd.DataFrame:
     return flows.query("1995 <= year <= 2014") if name == "orcid" else flows  # thin before, under-reported after
 
 
-def inputs(data: Path, flows: pd.DataFrame) -> tuple[pd.DataFrame, ...]:
-    """The tables flows, years, regions and region_years."""
+def panel_of(data: Path, flows: pd.DataFrame) -> Panel:
     flows, years = flows.assign(people=flows["flow"]), judge_years(flows, FlowsSettings())
     patterns = balances(PatternsSettings(), flows=pa.table(flows), years=pa.table(years))["region_years"].to_pandas()
-    return flows, years, pd.read_csv(data / "flows" / "us_county_regions.csv", dtype={"region_id": str}), patterns
+    regions = pd.read_csv(data / "flows" / "us_county_regions.csv", dtype={"region_id": str})
+    return Panel.of(flows, years, regions, patterns)
 
 
 def load(data: Path, name: str) -> Panel:
-    return Panel.of(*inputs(data, read_flows(data, name)))
+    return panel_of(data, read_flows(data, name))
 
 
 def accuracy(data: Path, names: tuple[str, ...] = tuple(TEST_YEARS)) -> None:
     """Errors as ratios to "same as last year"."""
     for name in names:
         settings = ForecastSettings(test_years=TEST_YEARS[name])
-        scores = results.forecast_tables(*inputs(data, read_flows(data, name)), settings=settings).tables[tables.SCORES]
+        scores = results.forecast_tables(load(data, name), settings, 0).tables[tables.SCORES]
         published = scores[scores["published"]].sort_values("year")
         means = pd.concat([scores, published.assign(model="published")]).groupby("model").mean(numeric_only=True)
         errors = means[["rmse", "mae", "deviance", "inflow_rmse", "outflow_rmse", "net_flow_mae"]]
@@ -125,7 +125,7 @@ def nowcast(data: Path) -> None:
         cases.append(("thinned", half.query("flow > 0"), (year,), year - 1))
     rows, settings = [], ForecastSettings(test_years=1)
     for name, flows, years, before in cases:
-        found = results.forecast_tables(*inputs(data, flows), settings=settings, models=("naive", "pooled")).tables
+        found = results.forecast_tables(panel_of(data, flows), settings, 0, models=("naive", "pooled")).tables
         for year in years:
             pairs, truth, last = (
                 frame[frame["year"] == at].set_index(["origin", "destination"])

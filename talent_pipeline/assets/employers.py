@@ -5,11 +5,10 @@ import dagster as dg
 from talent_pipeline.assets.resources import Events, LakeResource
 from talent_pipeline.assets.specs import declare
 from talent_pipeline.employers import tables
-from talent_pipeline.flows.tables import CAREER_DUMP, EMPLOYER_MOVES, EMPLOYER_NAMES
+from talent_pipeline.flows.tables import EMPLOYER_MOVES
 from talent_pipeline.lake.output import Output
 from talent_pipeline.lake.store import Lake
 
-FROM_CAREERS = (EMPLOYER_MOVES, EMPLOYER_NAMES, CAREER_DUMP)
 COUNTED = (tables.EMPLOYER_FLOWS, tables.EMPLOYER_TURNOVER, tables.EMPLOYER_YEAR_TOTALS)
 PATTERNS = (tables.EMPLOYER_YEARS, tables.EMPLOYER_PARTNERS, tables.EMPLOYER_SIMILARITY)
 
@@ -19,7 +18,7 @@ PATTERNS = (tables.EMPLOYER_YEARS, tables.EMPLOYER_PARTNERS, tables.EMPLOYER_SIM
         *COUNTED,
         tables.EMPLOYERS,
         tables.EMPLOYER_MERGES,
-        deps=FROM_CAREERS,
+        deps=tables.FROM_CAREERS,
         group="employers",
         settings=["employers", "flows"],
         fed_by=["careers"],
@@ -31,7 +30,7 @@ def employer_counts(context: dg.AssetExecutionContext, lake: LakeResource) -> Ev
     def build(lake: Lake) -> Output:
         from talent_pipeline.employers.counting import count_employers
 
-        return count_employers({table: lake.stored(table) for table in FROM_CAREERS}, lake.settings, lake.state)
+        return count_employers({table: lake.stored(table) for table in tables.FROM_CAREERS}, lake.settings, lake.state)
 
     yield from lake.materialize(context, build)
 

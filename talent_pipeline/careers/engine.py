@@ -56,7 +56,8 @@ class DuckDBEngine:
 
     def deal(self, rows: int, work: Callable[[int, pa.Table], None]) -> None:
         count = math.ceil(rows / BATCH_ROWS)
-        self.pull("dealt", f"SELECT *, cast(hash(person_id) % {count} AS INTEGER) AS hand FROM coded ORDER BY hand")
+        hand = f"cast(hash(person_id) % {count} AS INTEGER)"
+        self.pull("dealt", f"SELECT *, {hand} AS hand FROM coded ORDER BY hand, record")
 
         def run_batch(number: int) -> None:
             with self.local.cursor() as cursor:

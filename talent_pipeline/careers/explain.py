@@ -60,11 +60,8 @@ def describe(job: Row) -> str:
 
 
 def verdict(batch: Batch, path: RegionPath, spell: int) -> str:
-    names, spells, counted = (
-        batch.coding.resolution.regions["name"].to_numpy()[path.sites.region],
-        path.spells,
-        path.posts.spell.tolist(),
-    )
+    names = batch.coding.resolution.regions["name"].to_numpy()[path.sites.region]
+    spells, counted = path.spells, path.posts.spell.tolist()
     row, region, last_month = spells.row[spell], names[spell], spells.last_month[spell]
     if spell not in counted:
         months = max(last_month - spells.first_month[spell] + 1, 0)
@@ -75,9 +72,9 @@ def verdict(batch: Batch, path: RegionPath, spell: int) -> str:
         origin, year = names[counted[post - 1]], spells.dated[path.posts.opening[post]] // 100
         if path.is_move[post]:
             change = f"{origin} to {region}" if path.posts.arrives[post] else f"a change of employer inside {region}"
-            text = f"MOVE in {year}: {change}." + " It is dated by the short job that began this stay." * bool(
-                year != spells.dated[spell] // 100
-            )
+            text = f"MOVE in {year}: {change}."
+            if year != spells.dated[spell] // 100:
+                text += " It is dated by the short job that began this stay."
         elif path.posts.arrives[post]:
             text = f"{region} may be where they already were: no move."
         else:

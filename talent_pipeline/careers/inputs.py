@@ -39,10 +39,9 @@ def lake_moves(lake: Lake, dump: str | None = None) -> Output:
     lists, scratch = own_lists(lake), lake.state / "careers"
     shutil.rmtree(scratch, ignore_errors=True)  # a killed run leaves its spilled rows
     scratch.mkdir(mode=0o700)
+    frames = {name: rows.frame for name, rows in lists.items()}
     with open_careers(lake, scratch, lake.settings.flows.engine, dump) as (engine, loaded):
-        output = derive_moves(
-            engine, loaded, lake.settings, scratch, **{name: rows.frame for name, rows in lists.items()}
-        )
+        output = derive_moves(engine, loaded, lake.settings, scratch, **frames)
     for name in set(PARTS).difference(table.name for table in output.tables):
         shutil.rmtree(scratch / name)
     cast(pd.DataFrame, output.tables[CAREER_DUMP])["files_digest"] = lake.version("raw/careers")

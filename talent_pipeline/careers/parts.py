@@ -61,7 +61,8 @@ def employer_moves(batch: Batch) -> pa.Table:
     spells = find_spells(batch.jobs[batch.employer[batch.jobs.row] != UNDISCLOSED], rules)
     employer = batch.employer[spells.row]
     posts = find_posts(spells, employer, employer, rules)
-    joins, last_month = posts[posts.arrives], spells.last_month[posts.spell[following(posts.arrives)]]
+    joins, closing = posts[posts.arrives], posts.spell[following(posts.arrives)]
+    last_month = spells.last_month[closing]
     person, employer, dated = spells.person[joins.spell], employer[joins.spell], spells.dated[joins.opening]
     origin = np.where(opens(person), -1, previous(employer))
     after_gap = spells.first_month[joins.opening] - previous(last_month) > MAX_HANDOVER + 1
@@ -69,13 +70,12 @@ def employer_moves(batch: Batch) -> pa.Table:
 
     exits = np.flatnonzero(closes(person) & (last_month <= rules.last_exit))
     ended = last_month[exits]
-    is_bare = (batch.column("end_min") < batch.column("end_max"))[
-        spells.row[posts.spell[following(posts.arrives)][exits]]
-    ]
+    is_bare = (batch.column("end_min") < batch.column("end_max"))[spells.row[closing[exits]]]
     joined = (person, dated, left_year, origin, employer)
     left = (person[exits], ended // 12 * 100 + ~is_bare * (ended % 12 + 1), ended // 12, employer[exits], -1)
-    rows = np.stack([np.insert(column, exits + 1, more) for column, more in zip(joined, left, strict=True)])
-    person, dated, left_year, origin, destination = rows[:, (rows[3] >= 0) | (rows[4] >= 0)]
+    both = [np.insert(column, exits + 1, more) for column, more in zip(joined, left, strict=True)]
+    named = np.flatnonzero((both[-2] >= 0) | (both[-1] >= 0))
+    person, dated, left_year, origin, destination = (column[named] for column in both)
     columns = who_and_when(batch, person, dated, (origin >= 0) & (destination >= 0))
     columns["left_year"] = pa.array(left_year, pa.int32(), mask=origin < 0)
     for end, number in (("origin", origin), ("destination", destination)):

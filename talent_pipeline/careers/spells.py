@@ -81,8 +81,8 @@ def find_spells(jobs: Jobs, rules: Rules) -> Spells:
     cutoff = np.where(is_last, NEVER, following(leaves))[soonest(is_last | following(is_long))]
 
     job, after, ended_min, ended_max = resumptions(jobs, rank, is_long, rules)
-    position = np.arange(len(rank))
-    job, after = np.insert(position, after + 1, job), np.insert(position, (at := after + 1), after)
+    position, at = np.arange(len(rank)), after + 1
+    job, after = np.insert(position, at, job), np.insert(position, at, after)
     end, cutoff = jobs.end_max[job], cutoff[after]
     return Spells(
         jobs.row[job],

@@ -8,9 +8,9 @@ import pandas as pd
 
 from talent_pipeline.employers import tables
 from talent_pipeline.employers.merges import suggest_merges
-from talent_pipeline.flows.counting import CELL, counts_sql, define_units, judged_years, prepare
-from talent_pipeline.flows.tables import CAREER_DUMP, EMPLOYER_MOVES, EMPLOYER_NAMES, POOLED
-from talent_pipeline.flows.years import announce
+from talent_pipeline.flows.counting import count_cells, define_enum, define_units, prepare
+from talent_pipeline.flows.tables import POOLED
+from talent_pipeline.flows.years import announce, judge_years
 from talent_pipeline.lake.engine import limited_connection, register
 from talent_pipeline.lake.output import Output
 from talent_pipeline.lake.table import Stored, Table
@@ -18,7 +18,6 @@ from talent_pipeline.settings import Settings
 
 log = logging.getLogger(__name__)
 
-READS = (EMPLOYER_MOVES, EMPLOYER_NAMES, CAREER_DUMP)
 LARGEST = """
 SELECT
     employer_id, any_value(name) AS name, sum(records) AS records,
@@ -27,24 +26,21 @@ FROM employer_names WHERE employer_id IS NOT NULL GROUP BY employer_id
 ORDER BY is_always DESC, records DESC, employer_id LIMIT $most
 """
 POOLING = """
-CREATE VIEW pooled AS
-SELECT
-    person, year, left_year, weight, is_first,
-    CASE WHEN origin IS NOT NULL THEN coalesce(origins.employer_id, 'other') END AS origin,
-    CASE WHEN destination IS NOT NULL THEN coalesce(destinations.employer_id, 'other') END AS destination
-FROM employer_moves
-LEFT JOIN employers AS origins ON origins.employer_id = origin
-LEFT JOIN employers AS destinations ON destinations.employer_id = destination;
+CREATE MACRO pooled(id) AS CASE WHEN id IS NOT NULL THEN coalesce(try_cast(id AS Employer), 'other'::Employer) END;
+CREATE TABLE pooled AS
+SELECT person, year, left_year, weight, is_first, pooled(origin) AS origin, pooled(destination) AS destination
+FROM employer_moves;
 CREATE VIEW between_employers AS
 FROM pooled WHERE origin IS NOT NULL AND destination IS NOT NULL;
 """
+TURNOVER = Path(__file__).with_name("turnover.sql").read_text(encoding="utf-8")
 
 
 def count_employers(careers: Mapping[Table, Stored], settings: Settings, scratch: Path) -> Output:
-    """`careers` holds READS. What does not fit in memory spills to `scratch`."""
+    """`careers` holds `tables.FROM_CAREERS`. What does not fit in memory spills to `scratch`."""
     always = [name.lower() for name in settings.employers.always]
     with limited_connection(settings.flows.memory_limit, scratch) as connection:
-        for table in READS:
+        for table in tables.FROM_CAREERS:
             register(connection, table.name, careers[table])
         employers = connection.execute(LARGEST, {"always": always, "most": settings.employers.max_employers}).df()
         if employers.empty:
@@ -52,32 +48,29 @@ def count_employers(careers: Mapping[Table, Stored], settings: Settings, scratch
             return Output({})
         connection.register("employers", employers[["employer_id"]])
         (dump,) = connection.table("career_dump").to_arrow_table().to_pylist()
+        define_enum(connection, "Employer", ["FROM employers", f"SELECT '{POOLED}'"])
         connection.execute(POOLING)
-        define_units(connection, "employer_moves")
+        define_units(connection, "pooled")
         prepare(connection, "between_employers")
-        turnover_sql = Path(__file__).with_name("turnover.sql").read_text(encoding="utf-8")
-        flows = connection.sql(counts_sql("between_employers", CELL)).to_arrow_table().to_pandas()
-        turnover = (
-            connection.sql(turnover_sql, params={"last_year": int(dump["as_of"][:4])}).to_arrow_table().to_pandas()
-        )
+        flows = count_cells(connection, "between_employers")
+        turnover = connection.sql(TURNOVER, params={"last_year": int(dump["as_of"][:4])}).to_arrow_table().to_pandas()
     pool = pd.DataFrame({"employer_id": [POOLED], "name": "Other employers", "is_always": False})
+    pool = pool[pool["employer_id"].isin(turnover["employer_id"])]
     return Output(
         {
-            tables.EMPLOYERS: pd.concat(
-                [employers[pool.columns], pool.head(int(turnover["employer_id"].eq(POOLED).any()))]
-            ),
+            tables.EMPLOYERS: pd.concat([employers[pool.columns], pool]),
             tables.EMPLOYER_FLOWS: flows,
             tables.EMPLOYER_TURNOVER: turnover,
-            tables.EMPLOYER_YEAR_TOTALS: year_totals(flows, turnover, settings, dump),
+            tables.EMPLOYER_YEAR_TOTALS: year_totals(flows, turnover, settings, dump["as_of"]),
             tables.EMPLOYER_MERGES: suggest_merges(employers),
         }
     )
 
 
-def year_totals(flows: pd.DataFrame, turnover: pd.DataFrame, settings: Settings, dump: dict) -> pd.DataFrame:
+def year_totals(flows: pd.DataFrame, turnover: pd.DataFrame, settings: Settings, as_of: str) -> pd.DataFrame:
     """Years are judged by all hires, of which there are more than moves."""
     hires = turnover.loc[turnover["hires"] > 0, ["year", "hires"]].rename(columns={"hires": "flow"})
-    years = judged_years(hires, settings.flows, dump)
+    years = judge_years(hires, settings.flows, as_of)
     announce(years)
     moves = years["year"].map(flows.groupby("year")["flow"].sum()).fillna(0)
     for column in ("estimated_moves", "estimated_lower", "estimated_upper"):

@@ -6,7 +6,10 @@ import pandas as pd
 
 from talent_pipeline.employers import tables
 from talent_pipeline.employers.patterns import AS_EMPLOYER
+from talent_pipeline.flows.matrices import NO_REGIONS
 from talent_pipeline.flows.tables import POOLED
+from talent_pipeline.forecast.models.pooled.features import LOOKBACK
+from talent_pipeline.forecast.panel import Panel
 from talent_pipeline.forecast.results import forecast_tables
 from talent_pipeline.forecast.tables import REGION_FORECASTS, SCORES
 from talent_pipeline.lake.output import Output
@@ -20,10 +23,7 @@ def forecast_turnover(
 ) -> Output:
     """Hires and departures, as the flows between each employer and the world outside it."""
     complete = years.loc[years["status"] == "complete", "year"]
-    known = turnover[turnover["year"].isin(complete) & (turnover["employer_id"] != POOLED)]
-    size = known.groupby("employer_id")["hires"].sum()
-    always = employers.loc[employers["is_always"].astype(bool), "employer_id"]
-    rows = turnover[turnover["employer_id"].isin([*size.nlargest(settings.employers.max_forecast).index, *always])]
+    rows = turnover[turnover["employer_id"].isin(to_forecast(turnover, complete, employers, settings))]
     if rows.loc[rows["year"].isin(complete), "year"].nunique() < 2:
         return Output({}, metadata={"no forecast": "It needs 2 complete years with hires or departures."})
     hires = pd.DataFrame(
@@ -32,7 +32,7 @@ def forecast_turnover(
     departures = hires.assign(origin=rows["employer_id"], destination=OUTSIDE, flow=rows["departures"])
     flows = pd.concat([hires, departures], ignore_index=True).query("flow > 0")
     next_year = settings.forecast.model_copy(update={"horizon": 1})
-    output = forecast_tables(flows, years, settings=next_year, seed=settings.seed, models=("naive", "pooled"))
+    output = forecast_tables(Panel.of(flows, years, NO_REGIONS), next_year, settings.seed, models=("naive", "pooled"))
     if not output.tables:
         return output
     totals, scores = (cast(pd.DataFrame, output.tables[table]) for table in (REGION_FORECASTS, SCORES))
@@ -46,3 +46,12 @@ def forecast_turnover(
         tables.EMPLOYER_FORECAST_SCORES: scores.reindex(columns=tables.EMPLOYER_FORECAST_SCORES.names),
     }
     return Output({table: rows[table.names] for table, rows in results.items()}, metadata=output.metadata)
+
+
+def to_forecast(turnover: pd.DataFrame, complete: pd.Series, employers: pd.DataFrame, settings: Settings) -> list[str]:
+    """Those with most hires, and those in `always`. One that is long gone takes no place, however large it was."""
+    known = turnover[turnover["year"].isin(complete) & (turnover["employer_id"] != POOLED)]
+    recent = known.loc[known["year"].isin(complete.nlargest(LOOKBACK)), "employer_id"]
+    hires = known[known["employer_id"].isin(recent)].groupby("employer_id")["hires"].sum()
+    always = employers.loc[employers["is_always"].astype(bool), "employer_id"]
+    return [*hires.nlargest(settings.employers.max_forecast).index, *always]

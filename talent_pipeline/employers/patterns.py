@@ -3,7 +3,7 @@
 import pandas as pd
 
 from talent_pipeline.employers import tables
-from talent_pipeline.flows.matrices import FlowHistory
+from talent_pipeline.flows.matrices import NO_REGIONS, FlowHistory
 from talent_pipeline.flows.tables import POOLED
 from talent_pipeline.lake.table import Table
 from talent_pipeline.patterns.balance import balances
@@ -30,7 +30,7 @@ def employer_patterns(
         attrition_rate=rows["departures"] / mean_headcount.where(mean_headcount > 0),
         status=rows["year"].map(years.set_index("year")["status"]),
     )
-    history = FlowHistory.from_tables(flows, years, pd.DataFrame({"region_id": []}), ("complete", "provisional"))
+    history = FlowHistory.from_tables(flows, years, NO_REGIONS, ("complete", "provisional"))
     peers, _ = compare_regions(history, settings.model_copy(update={"all_pairs": 0}), MOST_COMPARED)
     return {
         tables.EMPLOYER_YEARS: rows[tables.EMPLOYER_YEARS.names],

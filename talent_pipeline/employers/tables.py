@@ -1,10 +1,11 @@
 """The tables of the `employers` group."""
 
-from talent_pipeline.flows.tables import COUNTS, PERIOD, YEAR, YEARS
+from talent_pipeline.flows.tables import CAREER_DUMP, COUNTS, EMPLOYER_MOVES, EMPLOYER_NAMES, PERIOD, YEAR, YEARS
 from talent_pipeline.forecast.tables import DISTRIBUTION, MODEL, PUBLISHED, STATUS, totals_rule
 from talent_pipeline.lake.table import PUBLISHED_COUNTS, RECOMPUTED, Column, Rule, Table
 from talent_pipeline.patterns.tables import BALANCE, PERIOD_BALANCE
 
+FROM_CAREERS = (EMPLOYER_MOVES, EMPLOYER_NAMES, CAREER_DUMP)
 EMPLOYER_ID = Column("employer_id", "VARCHAR", "Joins to employers.employer_id.")
 TURNOVER = (
     Column("headcount", "DOUBLE", "Profiles with their main job there when the year began, weighted like flows."),

@@ -17,7 +17,7 @@ calendar AS (
     FROM hired, last GROUP BY employer_id
 )
 SELECT
-    year, employer_id,
+    year, employer_id::VARCHAR AS employer_id,
     from_units(coalesce(sum(coalesce(hired.units, 0) - coalesce(departed.units, 0)) OVER before, 0)) AS headcount,
     from_units(coalesce(hired.units, 0)) AS hires,
     from_units(coalesce(departed.units, 0)) AS departures,
@@ -25,5 +25,5 @@ SELECT
     coalesce(hired.people, 0) AS hired_people,
     coalesce(departed.people, 0) AS departed_people
 FROM calendar LEFT JOIN hired USING (year, employer_id) LEFT JOIN departed USING (year, employer_id)
-WINDOW before AS (PARTITION BY employer_id ORDER BY year ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)
+WINDOW before AS (PARTITION BY calendar.employer_id ORDER BY year ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)
 QUALIFY headcount_people + hired_people + departed_people > 0;

@@ -2,7 +2,7 @@
 
 import logging
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -25,13 +25,9 @@ NO_PLACES = (
 )
 CELL = "year, origin, destination"
 PART = "part-00000.parquet"
+NOT_GIVEN = literal("(not given)")
 # Weights are summed as whole numbers of a small unit, so that the order of adding cannot change a total.
 WEIGHT_DIGITS = 10  # that the largest weight keeps
-COUNTS = """
-    from_units(sum(to_units(weight))) AS flow,
-    count(DISTINCT person) AS people,
-    count(*) FILTER (is_first) AS first_moves
-"""
 
 
 def define_units(connection: duckdb.DuckDBPyConnection, table: str) -> float:
@@ -43,6 +39,14 @@ def define_units(connection: duckdb.DuckDBPyConnection, table: str) -> float:
     return scale
 
 
+def define_enum(connection: duckdb.DuckDBPyConnection, name: str, selects: Iterable[str]) -> None:
+    """A type of the texts that `selects` give. It sorts as they do, and groups and sorts twice as fast."""
+    texts = " UNION ALL ".join(f"({select})" for select in selects)
+    connection.execute(
+        f"CREATE TYPE {name} AS ENUM (SELECT DISTINCT text::VARCHAR FROM ({texts}) AS texts(text) ORDER BY 1)"
+    )
+
+
 def prepare(connection: duckdb.DuckDBPyConnection, moves: str) -> None:
     """Readies a table of moves for `counts_sql`. Few people move twice in a year, and only they can repeat a cell."""
     again = f"SELECT person, year FROM {moves} WHERE NOT is_first"
@@ -50,7 +54,7 @@ def prepare(connection: duckdb.DuckDBPyConnection, moves: str) -> None:
 
 
 def counts_sql(moves: str, cell: str, where: str = "true") -> str:
-    """COUNTS by the SELECT list `cell`, in a third of the time: the people are the moves less the repeats."""
+    """`tables.COUNTS` by the SELECT list `cell`. Moves less repeats are the people, in a third of DISTINCT's time."""
     return f"""
         SELECT * EXCLUDE (units, extra, first),
             from_units(sum(units)) AS flow, sum(extra)::BIGINT AS people, count(*) FILTER (first) AS first_moves
@@ -62,6 +66,12 @@ def counts_sql(moves: str, cell: str, where: str = "true") -> str:
         GROUP BY ALL"""
 
 
+def count_cells(connection: duckdb.DuckDBPyConnection, moves: str, where: str = "true") -> pd.DataFrame:
+    """The columns of `flows`."""
+    counts = f"{counts_sql(moves, CELL, where)} ORDER BY {CELL}"
+    return connection.sql(f"SELECT {tables.FLOWS.typed_columns} FROM ({counts})").to_arrow_table().to_pandas()
+
+
 def count_moves(careers: Mapping[Table, Stored], settings: FlowsSettings, scratch: Path) -> Output:
     """`careers` holds `tables.FROM_CAREERS`. Spilled rows, and the file of `segment_flows`, go to `scratch`."""
     with limited_connection(settings.memory_limit, scratch) as connection:
@@ -70,23 +80,21 @@ def count_moves(careers: Mapping[Table, Stored], settings: FlowsSettings, scratc
         (dump,) = connection.table("career_dump").to_arrow_table().to_pylist()
         places, regions = (connection.table(name).df() for name in ("career_places", "career_regions"))
         refuse_unplaced(places)
-        define_units(connection, "moves")
-        prepare(connection, "moves")
-        flows, returns = (
-            connection.sql(counts_sql("moves", CELL, where)).to_arrow_table().to_pandas()
-            for where in ("true", "is_return")
-        )
-        segments = save_segments(connection, dump, scratch / "segment_flows")
+        segments = code_moves(connection, dump)
+        define_units(connection, "coded")
+        prepare(connection, "coded")
+        flows, returns = (count_cells(connection, "coded", where) for where in ("true", "is_return"))
+        segment_flows = save_segments(connection, segments, scratch / "segment_flows")
     if places.empty:
         log.warning(NO_PLACES)
     elif flows.empty:
         log.warning("Nobody in these careers moves, so there are no flows.")
     results: dict[Table, Stored] = {
         tables.FLOWS: flows,
-        tables.YEARS: judged_years(flows, settings, dump),
+        tables.YEARS: judge_years(flows, settings, dump["as_of"]),
         tables.REGIONS: regions,
         tables.PLACES: places,
-        tables.SEGMENT_FLOWS: segments,
+        tables.SEGMENT_FLOWS: segment_flows,
         tables.RETURN_FLOWS: returns,
     }
     return Output(
@@ -102,23 +110,36 @@ def refuse_unplaced(places: pd.DataFrame) -> None:
         )
 
 
-def judged_years(flows: pd.DataFrame, settings: FlowsSettings, dump: Mapping[str, Any]) -> pd.DataFrame:
-    """`dump` is the row of `career_dump`."""
-    return judge_years(flows, settings, dump["as_of"])
-
-
-def save_segments(connection: duckdb.DuckDBPyConnection, dump: Mapping[str, Any], folder: Path) -> Stored:
-    """The rows of `segment_flows`. They can be as many as the moves, so they go to a file."""
-    columns = {name: name for name in dump["title_segments"]}
-    columns |= {name: f"segments[{number}]" for number, name in enumerate(dump["segments"], 1)}
-    if not columns:
-        return pd.DataFrame(columns=tables.SEGMENT_FLOWS.names)
-    values = "coalesce(to_{0}, '(not given)') AS value, coalesce(from_{0}, '(not given)') AS from_value"
-    rows = " UNION ALL ".join(
-        f"SELECT *, {literal(segment)} AS segment FROM ({counts_sql('moves', f'{CELL}, {values.format(column)}')})"
-        for segment, column in columns.items()
+def code_moves(connection: duckdb.DuckDBPyConnection, dump: Mapping[str, Any]) -> list[str]:
+    """Makes the table `coded`, of what is counted, and returns the segments. The first one's are to_0 and from_0."""
+    segments = {name: name for name in dump["title_segments"]}
+    segments |= {name: f"segments[{number}]" for number, name in enumerate(dump["segments"], 1)}
+    values = {
+        f"{side}_{number}": f"coalesce({side}_{column}, {NOT_GIVEN})"
+        for number, column in enumerate(segments.values())
+        for side in ("to", "from")
+    }
+    names = [f"SELECT {name}" for name in (NOT_GIVEN, *map(literal, segments))]
+    define_enum(connection, "Label", [*names, *(f"SELECT DISTINCT {value} FROM moves" for value in values.values())])
+    define_enum(connection, "Region", ["SELECT region_id FROM career_regions"])
+    labels = "".join(f", {value}::Label AS {name}" for name, value in values.items())
+    connection.execute(
+        "CREATE TABLE coded AS SELECT person, year, weight, is_first, is_return, "
+        f"origin::Region AS origin, destination::Region AS destination {labels} FROM moves"
     )
-    folder.mkdir(exist_ok=True)
+    return list(segments)
+
+
+def save_segments(connection: duckdb.DuckDBPyConnection, segments: list[str], folder: Path) -> Stored:
+    """The rows of `segment_flows`. They can be as many as the moves, so they go to a file."""
     table = tables.SEGMENT_FLOWS
-    connection.sql(f"SELECT {table.typed_columns} FROM ({rows}) {table.order_sql}").write_parquet(str(folder / PART))
+    if not segments:
+        return pd.DataFrame(columns=table.names)
+    parts = []
+    for number, name in enumerate(segments):
+        counts = counts_sql("coded", f"{CELL}, to_{number} AS value, from_{number} AS from_value")
+        parts.append(f"SELECT *, {literal(name)}::Label AS segment FROM ({counts})")
+    folder.mkdir(exist_ok=True)
+    rows = connection.sql(f"SELECT {', '.join(table.names)} FROM ({' UNION ALL '.join(parts)}) {table.order_sql}")
+    rows.write_parquet(str(folder / PART))
     return folder

@@ -6,6 +6,10 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
+from talent_pipeline.flows.tables import REGIONS
+
+NO_REGIONS = pd.DataFrame(columns=REGIONS.names)  # for flows whose ends have no names or coordinates
+
 
 @dataclass(frozen=True)
 class FlowHistory:

@@ -16,7 +16,7 @@ from talent_pipeline.forecast.scores import all_cells
 LEVELS = np.array([0.1, 0.5, 0.9])
 GROUP = 80  # the fewest errors behind one set of quantiles
 UNTESTED_RELATIVE_ERROR = 0.2
-COVERAGE_FLOOR = 5
+COVERAGE_FLOOR = 5  # below it, whole-number bounds hold far more than 80% however right they are
 
 
 def unresolved(size: np.ndarray, unit: float, completeness: float) -> np.ndarray:
@@ -78,9 +78,8 @@ class Intervals:
         seen, share = (measures(panel, provisional.observed), provisional.completeness) if provisional else ({}, 0)
         frames = {}
         for name, (mean, size) in measures(panel, forecast).items():
-            errors = (
-                stretch * self.errors(name, size, panel.unit) * np.maximum(unresolved(size, panel.unit, share), 1e-9)
-            )
+            left = np.maximum(unresolved(size, panel.unit, share), 1e-9)
+            errors = stretch * self.errors(name, size, panel.unit) * left
             bounds = mean + errors
             reach = np.hypot(np.maximum(errors[[0, 2]] * [[-1], [1]], 0), Z_80 * total_error * mean)
             bounds[0], bounds[2] = mean - reach[0], np.where(size >= 2 * panel.unit, mean + reach[1], bounds[2])
@@ -114,14 +113,15 @@ def interval_scores(panel: Panel, plan: Plan, tested: Backtest, year: int) -> di
     intervals = Intervals.before(panel, plan, tested, year, 1)
     frames = intervals.distribution(panel.before(year), forecast, tested.seen.get(year))
     actual, expected = measures(panel, panel.flows[row]), measures(panel, forecast)
-    pairs, regions = (
-        ((rows["lower"] <= actual[name][0]) & (actual[name][0] <= rows["upper"]))[expected[name][1] >= COVERAGE_FLOOR]
-        for name in ("pair", "net_flow")
-        for rows in [frames[name]]
-    )
+
+    def covered(name: str) -> pd.Series:
+        outcome, size, rows = actual[name][0], expected[name][1], frames[name]
+        return ((rows["lower"] <= outcome) & (outcome <= rows["upper"]))[size >= COVERAGE_FLOOR]
+
+    pairs = covered("pair")
     return {
         "median_mae": (frames["pair"]["median"] - actual["pair"][0]).abs().sum() / all_cells(panel, year)[1],
         "coverage": pairs.mean(),
         "coverage_pairs": len(pairs),
-        "net_flow_coverage": regions.mean(),
+        "net_flow_coverage": covered("net_flow").mean(),
     }

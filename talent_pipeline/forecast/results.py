@@ -6,9 +6,6 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from talent_pipeline.flows.settings import FlowsSettings
-from talent_pipeline.flows.tables import RESERVED_IDS
-from talent_pipeline.flows.years import judge_years
 from talent_pipeline.forecast import tables
 from talent_pipeline.forecast.backtest import Backtest, Plan, backtest, baselines, nowcast_backtest, summary, to_publish
 from talent_pipeline.forecast.intervals import Intervals, interval_scores
@@ -31,24 +28,13 @@ PUBLISHABLE = ("naive", "pooled", "blend")
 
 
 def forecast_tables(
-    flows: pd.DataFrame,
-    years: pd.DataFrame | None = None,
-    regions: pd.DataFrame | None = None,
-    region_years: pd.DataFrame | None = None,
+    panel: Panel,
+    settings: ForecastSettings,
+    seed: int,
     segment_flows: pd.DataFrame | None = None,
-    settings: ForecastSettings | None = None,
-    seed: int = 0,
     models: Sequence[str] = MODELS,
 ) -> Output:
-    """All that the group's assets make, from the tables of these names. `models` must include `naive`.
-
-    `flows` needs `year`, `origin`, `destination` and `flow`. With under two complete years there are no tables.
-    """
-    settings = settings or ForecastSettings()
-    flows = flows.replace({"origin": RESERVED_IDS, "destination": RESERVED_IDS})
-    years = judge_years(flows, FlowsSettings()) if years is None else years
-    regions = pd.DataFrame() if regions is None else regions
-    panel = Panel.of(flows, years, regions.reindex(columns=["region_id", "latitude", "longitude"]), region_years)
+    """All that the group's assets make, in one call. `models` must include `naive`."""
     files = {name: train_model(name, panel, settings, seed).model for name in models}
     return publish(panel, files, settings, seed, segment_flows)
 
@@ -88,25 +74,12 @@ def publish(
     backtests: dict[str, Backtest] = {name: saving.load(each, "backtest") for name, each in files.items()}
     if set(BLEND) <= set(backtests):
         backtests["blend"] = blend(panel, {name: backtests[name] for name in BLEND})
-    naive, start = backtests["naive"], plan.future[0]
+    start, simple = plan.future[0], baselines(panel, plan.years)
     candidates = {name: backtests[name] for name in PUBLISHABLE if name in backtests}
     chosen = {year: to_publish(candidates, plan, year) for year in (*plan.test, start)}
     nowcasts = {name: nowcast_backtest(backtests[name], panel, plan, seed) for name in set(chosen.values())}
-
-    scores, choices, simple = [], [], baselines(panel, plan.years)
-    for name, tested in (simple | backtests).items():
-        for year, winner in chosen.items():
-            row = {"model": name, "year": year, "status": tested.row(year)["status"], "published": name == winner}
-            choices.append(row | {"earlier_error": tested.loss(naive, plan.before(year))})
-            if year in plan.test:
-                covered = interval_scores(panel, plan, tested, year) if name in backtests else {}
-                scores.append(row | tested.row(year) | covered)
-    nowcast_scores = [
-        {"year": year, "completeness": tested.completeness, **interval_scores(panel, plan, tested, year)}
-        | {f"{error}_ratio": ratio for error, ratio in tested.ratios(naive, [year], ("rmse", "net_flow_mae")).items()}
-        for year in plan.test
-        for tested in [nowcasts[chosen[year]]]
-    ]
+    scores, choices = model_scores(panel, plan, simple, backtests, chosen)
+    nowcast_scores = [nowcast_score(panel, plan, nowcasts[chosen[year]], simple["naive"], year) for year in plan.test]
 
     name = chosen[start]
     ahead = {
@@ -123,13 +96,34 @@ def publish(
         tables.FORECASTS: pairs,
         tables.REGION_FORECASTS: regions,
         tables.TOTAL_FORECASTS: totals,
-        tables.SCORES: pd.DataFrame(scores),
+        tables.SCORES: scores,
         tables.NOWCAST_SCORES: pd.DataFrame(nowcast_scores)[tables.NOWCAST_SCORES.names],
-        tables.CHOICES: pd.DataFrame(choices),
+        tables.CHOICES: choices,
     }
     if segment_flows is not None:
         rows[tables.SEGMENT_FORECASTS] = segment_forecasts(segment_flows, regions, totals)
     return Output(rows, saving.save(choice, "choice"), metadata={"published model": name, **about})
+
+
+def model_scores(
+    panel: Panel, plan: Plan, simple: dict[str, Backtest], backtests: dict[str, Backtest], chosen: dict[int, str]
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The rows of `forecast_scores` and `forecast_choices`. The `simple` baselines have no intervals to score."""
+    scores, choices = [], []
+    for name, tested in (simple | backtests).items():
+        for year, winner in chosen.items():
+            row = {"model": name, "year": year, "status": tested.row(year)["status"], "published": name == winner}
+            choices.append(row | {"earlier_error": tested.loss(backtests["naive"], plan.before(year))})
+            if year in plan.test:
+                covered = interval_scores(panel, plan, tested, year) if name in backtests else {}
+                scores.append(row | tested.row(year) | covered)
+    return pd.DataFrame(scores), pd.DataFrame(choices)
+
+
+def nowcast_score(panel: Panel, plan: Plan, tested: Backtest, naive: Backtest, year: int) -> dict[str, float]:
+    errors = tested.ratios(naive, [year], ("rmse", "net_flow_mae"))
+    ratios = {f"{error}_ratio": ratio for error, ratio in errors.items()}
+    return {"year": year, "completeness": tested.completeness, **ratios, **interval_scores(panel, plan, tested, year)}
 
 
 def blend(panel: Panel, members: dict[str, Backtest]) -> Backtest:

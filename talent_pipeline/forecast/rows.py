@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from talent_pipeline.flows.completeness import TRICKLE, Trend
+from talent_pipeline.flows.tables import POOLED
 from talent_pipeline.flows.years import Z_80
 from talent_pipeline.forecast.backtest import Plan
 from talent_pipeline.forecast.hierarchy import total
@@ -31,7 +32,7 @@ class Choice:
 
     def rows(self, panel: Panel, model: str, means: np.ndarray) -> tuple[pd.DataFrame, ...]:
         """Those of `forecasts`, `region_forecasts` and `total_forecasts`, from the model's means for `years`."""
-        years, ids = self.years(panel), pd.array([*panel.regions, "other"], dtype="str")
+        years, ids = self.years(panel), pd.array([*panel.regions, POOLED], dtype="str")
         trend = Trend.of(pd.Series(panel.flows.sum(axis=1), panel.years))
         pairs, regions, totals = [], [], []
         unseen, error, counted = 0.0, 0.0, trend.year  # how many years' changes are unobserved; the last total's error
@@ -53,7 +54,7 @@ class Choice:
                 else:
                     regions.append(rows.assign(region_id=ids[:-1], measure=measure, **label))
             new = np.append(mean[panel.pairs : panel.pairs + panel.size], mean[-1])
-            rest = {"origin": ids, "destination": "other", "forecast": new, "observed": 0.0 if provisional else np.nan}
+            rest = {"origin": ids, "destination": POOLED, "forecast": new, "observed": 0.0 if provisional else np.nan}
             pairs.append(pd.DataFrame(rest | label)[new > 0])
 
             whole, seen = total(panel, mean), provisional.observed.sum() if provisional else np.nan

@@ -3,6 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from talent_pipeline.flows.tables import POOLED
+
 YEARLY_DECAY = 0.5
 PRIOR_MOVES = 5  # a region's shares start from this many moves, split like everyone's
 ENDS = {"outflow": ["from_value", "origin"], "inflow": ["value", "destination"]}  # as in region_segments
@@ -17,11 +19,11 @@ def segment_forecasts(segment_flows: pd.DataFrame, regions: pd.DataFrame, totals
     for segment, rows in moves.groupby("segment"):
         recent = by_region(rows.assign(flow=rows["flow"] * YEARLY_DECAY ** (rows["year"].max() - rows["year"])))
         shares = recent.groupby("value").sum() / recent.sum() + 1e-12  # so that every region has some value
-        recent = recent.reindex(recent.index.union(pd.MultiIndex.from_product([shares.index, ["other"]])), fill_value=0)
+        recent = recent.reindex(recent.index.union(pd.MultiIndex.from_product([shares.index, [POOLED]])), fill_value=0)
         recent = recent.add(PRIOR_MOVES * shares, axis=0, level=0).rename_axis(KEY)
         for year, whole, seen in totals[["year", "forecast", "observed"]].itertuples(index=False):
             wanted = means.loc[year].copy()
-            wanted.loc["other"] = (whole - wanted.sum()).clip(lower=0)
+            wanted.loc[POOLED] = (whole - wanted.sum()).clip(lower=0)
             observed = by_region(rows[rows["year"] == year]).reindex(recent.index, fill_value=0)
             missing = (wanted - observed.groupby("region_id").sum()).clip(lower=0).fillna(0)
             forecast = observed + pd.DataFrame({m: split(recent[m], shares[m], missing[m]) for m in ENDS})

@@ -11,7 +11,7 @@ import pandas as pd
 
 from talent_pipeline.careers.archive import archived
 from talent_pipeline.careers.inputs import lake_flows
-from talent_pipeline.employers.tables import EMPLOYER_FLOWS, EMPLOYER_TURNOVER, EMPLOYER_YEAR_TOTALS
+from talent_pipeline.employers.tables import EMPLOYER_FLOWS, EMPLOYER_TURNOVER, EMPLOYER_YEAR_TOTALS, FROM_CAREERS
 from talent_pipeline.errors import InputError
 from talent_pipeline.flows import tables
 from talent_pipeline.lake.store import SIMULATED_PREFIX
@@ -63,21 +63,15 @@ def forecast_flows(flows: Flows | Input, **settings: Any) -> Forecasts:
 
     `flows` is as for `find_patterns`.
     """
+    from talent_pipeline.forecast.panel import Panel
     from talent_pipeline.forecast.results import forecast_tables
 
     counted, chosen = counts(flows, settings, "forecast")
     with heard() as warnings:
         gains = patterns.gains({table: counted.arrow(table) for table in patterns.READS}, chosen.patterns)
         region_years = Patterns(gains.tables, chosen, [], counted.simulated).arrow(REGION_YEARS).to_pandas()
-        output = forecast_tables(
-            counted.flows,
-            counted.years,
-            counted.regions,
-            region_years,
-            counted.segment_flows,
-            chosen.forecast,
-            chosen.seed,
-        )
+        panel = Panel.of(counted.flows, counted.years, counted.regions, region_years)
+        output = forecast_tables(panel, chosen.forecast, chosen.seed, counted.segment_flows)
     return Forecasts(output.tables, chosen, counted.warnings + warnings, counted.simulated)
 
 
@@ -91,10 +85,9 @@ def count_employers(jobs: Flows | Input, **settings: Any) -> Employers:
 
     counted, chosen = counts(jobs, settings, "employers", "patterns", folder="careers")
     with heard() as warnings, TemporaryDirectory() as scratch:
-        careers = {table: counted.arrow(table) for table in counting.READS}
-        found = Employers(
-            (output := counting.count_employers(careers, chosen, Path(scratch))).tables, chosen, [], False
-        )
+        careers = {table: counted.arrow(table) for table in FROM_CAREERS}
+        output = counting.count_employers(careers, chosen, Path(scratch))
+        found = Employers(output.tables, chosen, [], counted.simulated)
         flows, turnover, years = (
             found.arrow(table).to_pandas() for table in (EMPLOYER_FLOWS, EMPLOYER_TURNOVER, EMPLOYER_YEAR_TOTALS)
         )

@@ -11,30 +11,15 @@ SPELLINGS = ("{}", "{}, Inc.", "{} Ltd")
 OCCUPATIONS = ("Engineering", "Sales", "Finance", "Research", "Operations")
 # For each occupation, from the first job up.
 LADDERS = (
-    (
-        "Junior Software Engineer",
-        "Software Engineer",
-        "Senior Software Engineer",
-        "Engineering Manager",
-        "VP of Engineering",
-    ),
+    ("Junior Software Engineer", "Software Engineer", "Senior Software Engineer", "Engineering Manager",
+     "VP of Engineering"),
     ("Sales Associate", "Account Executive", "Senior Account Executive", "Sales Manager", "Director of Sales"),
-    (
-        "Junior Accountant",
-        "Financial Advisor",
-        "Senior Financial Analyst",
-        "Finance Manager",
-        "Chief Financial Officer",
-    ),
+    ("Junior Accountant", "Financial Advisor", "Senior Financial Analyst", "Finance Manager",
+     "Chief Financial Officer"),
     ("Research Assistant", "Research Scientist", "Senior Scientist", "Principal Scientist", "Head of Research"),
-    (
-        "Operations Assistant",
-        "Operations Analyst",
-        "Logistics Specialist",
-        "Operations Manager",
-        "Director of Operations",
-    ),
-)
+    ("Operations Assistant", "Operations Analyst", "Logistics Specialist", "Operations Manager",
+     "Director of Operations"),
+)  # fmt: skip
 SIDE_TITLES = ("Board Member", "Strategic Adviser", "Volunteer", "Adjunct Professor")
 TITLES = (*(title for ladder in LADDERS for title in ladder), *SIDE_TITLES)
 STAY_IN_SECTOR = 0.7
@@ -62,9 +47,8 @@ def invent_employers(per_sector: int, random: np.random.Generator) -> Employers:
 
     def name(n: int) -> str:
         series = n // (len(HEADS) * len(TAILS))
-        return f"{HEADS[n % len(HEADS)]}{TAILS[n % len(TAILS)]} {SECTORS[n % len(SECTORS)]}" + f" {series}" * (
-            series > 0
-        )
+        plain = f"{HEADS[n % len(HEADS)]}{TAILS[n % len(TAILS)]} {SECTORS[n % len(SECTORS)]}"
+        return f"{plain} {series}" if series else plain
 
     size = np.arange(1, per_sector + 1) ** -1.3 * random.lognormal(0, 0.5, (2, len(SECTORS), per_sector))
     pull = size.cumsum(axis=2)

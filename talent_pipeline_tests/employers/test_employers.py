@@ -131,10 +131,13 @@ def test_further_merges_are_suggested():
 def test_steady_employers_are_forecast_to_stay_so():
     rates = {"big": (400, 300), "small": (40, 60), "other": (900, 900)}
     rows = [(year, employer, *counts) for year in range(2012, 2020) for employer, counts in rates.items()]
-    turnover = pd.DataFrame(rows, columns=["year", "employer_id", "hires", "departures"])
+    rows += [(2001, "long gone", 9000, 9000), *((year, "other", 900, 900) for year in range(2002, 2012))]
+    turnover = pd.DataFrame(sorted(rows), columns=["year", "employer_id", "hires", "departures"])
     years = judge_years(turnover.assign(flow=turnover["hires"]), FlowsSettings())
     employers = pd.DataFrame({"employer_id": list(rates), "is_always": False})
-    found = forecast_turnover(turnover, years, employers, Settings()).tables[tables.EMPLOYER_FORECASTS]
+    found = forecast_turnover(turnover, years, employers, Settings(employers={"max_forecast": 2})).tables[
+        tables.EMPLOYER_FORECASTS
+    ]
     expected = {"hires": (400, 40), "departures": (300, 60), "net_flow": (100, -20)}
     assert found.set_index(["year", "measure", "employer_id"])["forecast"].to_dict() == pytest.approx(
         {

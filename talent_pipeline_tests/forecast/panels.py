@@ -3,12 +3,11 @@
 import numpy as np
 import pandas as pd
 
+from talent_pipeline.flows.matrices import NO_REGIONS
 from talent_pipeline.flows.settings import FlowsSettings
 from talent_pipeline.flows.years import judge_years
 from talent_pipeline.forecast.panel import Panel
 from talent_pipeline.forecast.results import publish, train_model
-
-NO_REGIONS = pd.DataFrame(columns=["region_id", "latitude", "longitude"])
 
 
 def frame_of(matrices, years=None):

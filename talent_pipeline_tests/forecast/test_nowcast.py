@@ -2,12 +2,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from talent_pipeline.flows.matrices import NO_REGIONS
 from talent_pipeline.flows.settings import FlowsSettings
 from talent_pipeline.flows.years import judge_years
 from talent_pipeline.forecast import tables
 from talent_pipeline.forecast.hierarchy import total
 from talent_pipeline.forecast.nowcast import credibility, nowcast
-from talent_pipeline.forecast.panel import Provisional
+from talent_pipeline.forecast.panel import Panel, Provisional
 from talent_pipeline.forecast.results import forecast_tables
 from talent_pipeline.forecast.settings import ForecastSettings
 from talent_pipeline_tests.forecast.panels import frame_of, gravity, panel_of
@@ -21,11 +22,9 @@ NURSES = np.random.default_rng(1).binomial(SEEN, np.where(np.arange(25) == 0, 0.
 @pytest.fixture(scope="module")
 def found():
     parts = [frame_of(NURSES).assign(value="nurse"), frame_of(SEEN - NURSES).assign(value="other job")]
-    segments, settings = (
-        pd.concat(parts).assign(segment="job", from_value=lambda rows: rows["value"]),
-        ForecastSettings(validation_years=2),
-    )
-    return forecast_tables(frame_of(SEEN), segment_flows=segments, settings=settings, models=("naive", "pooled")).tables
+    segments, flows = pd.concat(parts).assign(segment="job", from_value=lambda rows: rows["value"]), frame_of(SEEN)
+    panel = Panel.of(flows, judge_years(flows, FlowsSettings()), NO_REGIONS)
+    return forecast_tables(panel, ForecastSettings(validation_years=2), 0, segments, ("naive", "pooled")).tables
 
 
 def test_credibility_matches_a_case_worked_by_hand():
@@ -77,7 +76,7 @@ def test_segments_add_up_to_the_regions_and_the_total(found):
 
 
 def test_one_year_gives_no_tables():
-    assert forecast_tables(frame_of(SEEN[:1])).tables == {}
+    assert forecast_tables(panel_of(SEEN[:1]), ForecastSettings(), 0).tables == {}
 
 
 @pytest.mark.parametrize(
@@ -92,7 +91,8 @@ def test_one_year_gives_no_tables():
 def test_odd_provisional_years_give_ordered_finite_rows(matrices, years):
     flows = frame_of(matrices, years)
     judged = judge_years(flows, FlowsSettings(last_complete_year=2002))
-    found = forecast_tables(flows, judged, models=("naive", "pooled")).tables
+    panel = Panel.of(flows, judged, NO_REGIONS)
+    found = forecast_tables(panel, ForecastSettings(), 0, models=("naive", "pooled")).tables
     assert found[tables.TOTAL_FORECASTS]["year"].tolist() == list(range(2003, flows["year"].max() + 3))
     for table in (tables.FORECASTS, tables.REGION_FORECASTS, tables.TOTAL_FORECASTS):
         assert np.isfinite(found[table]["forecast"]).all() and found[table].query("lower > upper").empty

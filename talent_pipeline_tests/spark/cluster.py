@@ -77,9 +77,8 @@ def same_outputs(one: Output, other: Output) -> bool:
 
         def ordered(output: Output, table: Table) -> list[tuple[object, ...]]:
             register(connection, "given", output.tables[table])
-            columns = (
-                "* EXCLUDE (person)" if table in (MOVES, EMPLOYER_MOVES) else "*"
-            )  # the engines number people differently
+            # The engines number people differently.
+            columns = "* EXCLUDE (person)" if table in (MOVES, EMPLOYER_MOVES) else "*"
             return connection.sql(f"SELECT {columns} FROM given ORDER BY ALL").fetchall()
 
         tables = all(ordered(one, table) == ordered(other, table) for table in one.tables)
