@@ -14,6 +14,7 @@ from sklearn.cluster import DBSCAN
 from sklearn.metrics import pairwise_distances_argmin
 
 from benchmarks.harness import cpu_seconds, measured_run, show
+from talent_pipeline.geography import to_degrees, to_vectors
 from talent_pipeline.reading.settings import InputSettings
 from talent_pipeline.simulate.trajectory import write
 from talent_pipeline.trajectory import tables
@@ -25,7 +26,7 @@ from talent_pipeline.trajectory.placement import nearest
 from talent_pipeline.trajectory.prediction import TrajectoryModel
 from talent_pipeline.trajectory.results import predict_trajectories
 from talent_pipeline.trajectory.settings import TrajectorySettings
-from talent_pipeline.trajectory.sphere import apart_km, from_plane, on_surface, to_degrees, to_plane, to_vectors
+from talent_pipeline.trajectory.sphere import apart_km, from_plane, on_surface, to_plane
 from talent_pipeline.trajectory.studies import ablate
 from talent_pipeline.trajectory.tracks import STEPS, Tracks
 

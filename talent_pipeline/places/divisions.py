@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 import pandas as pd
 
+from talent_pipeline.geography import to_degrees, to_vectors
 from talent_pipeline.places.text import county_key, key, words
 from talent_pipeline.places.towns import GEONAMES, Countries
 
@@ -22,11 +23,9 @@ def county_of_towns(towns: pd.DataFrame, counties: Rows) -> pd.Series:
 
 def centres(towns: pd.DataFrame, area: str) -> dict[str, tuple[float, float]]:
     """The latitude and longitude of the centre of each country's, state's or county's population."""
-    phi, lam = np.radians(towns["latitude"]), np.radians(towns["longitude"])
-    points = pd.DataFrame({"x": np.cos(phi) * np.cos(lam), "y": np.cos(phi) * np.sin(lam), "z": np.sin(phi)})
+    points = pd.DataFrame(to_vectors(towns["latitude"], towns["longitude"]), towns.index)
     sums = points.mul(towns["population"] + 1, axis=0).groupby(towns[area]).sum()
-    latitude = np.degrees(np.arctan2(sums["z"], np.hypot(sums["x"], sums["y"]))).round(4)
-    longitude = np.degrees(np.arctan2(sums["y"], sums["x"])).round(4)
+    latitude, longitude = np.round(to_degrees(sums.to_numpy()), 4)
     return dict(zip(sums.index.tolist(), zip(latitude.tolist(), longitude.tolist(), strict=True), strict=True))
 
 

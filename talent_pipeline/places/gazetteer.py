@@ -15,7 +15,7 @@ import numpy as np
 from filelock import FileLock
 from platformdirs import user_cache_path
 
-logger = logging.getLogger(__name__)
+log = logging.getLogger(__name__)
 
 INDEX_SOURCES = (
     *("gazetteer.py", "index.py", "towns.py", "divisions.py", "area_names.py", "metros.py", "text.py"),
@@ -157,7 +157,7 @@ def open_index(folder: Path) -> sqlite3.Connection:
                 if not path.exists():
                     _save_index(path)
     except OSError as error:
-        logger.warning("The index of places cannot be kept in %s (%s), so each run builds it again.", folder, error)
+        log.warning("The index of places cannot be kept in %s (%s), so each run builds it again.", folder, error)
         return _build_index()
     database = sqlite3.connect(f"{path.absolute().as_uri()}?immutable=1", uri=True, check_same_thread=False)
     database.execute("BEGIN")  # saves opening a transaction for each look-up
@@ -168,7 +168,7 @@ def open_index(folder: Path) -> sqlite3.Connection:
 def _build_index() -> sqlite3.Connection:
     from talent_pipeline.places.index import build_index  # slow to import, and needed once
 
-    logger.info("Building the index of places. This is done once, and takes some seconds.")
+    log.info("Building the index of places. This is done once, and takes some seconds.")
     database = sqlite3.connect(":memory:", check_same_thread=False)
     build_index(database)
     return database

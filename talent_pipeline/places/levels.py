@@ -25,7 +25,7 @@ def region_of(match: Match, level: Level) -> Region | None:
 
 
 def of_one_kind(matches: Sequence[Match], records: Sequence[int]) -> tuple[Level | None, list[Match]]:
-    """ "country" or "state" if nearly all records that name a place name just that, and the matches read so.
+    """The level, country or state, if nearly all placed records name just that, and the matches read so.
 
     Among countries, "Georgia", "CA" and "Singapore" are countries too. Among states, they and "New York" are states.
     """

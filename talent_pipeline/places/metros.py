@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.spatial import KDTree
 
-from talent_pipeline.geography import EARTH_RADIUS_KM
+from talent_pipeline.geography import to_vectors
 
 SMALLEST_CENTRE = 5_000
 REACH_KM = 40.0  # of a city of REACH_POPULATION; it grows with the fourth root of the population
@@ -21,8 +21,7 @@ def metro_centres(
     A town that no earlier centre reaches is a centre. Only centres reach, so metros do not chain, and none crosses
     a border. A town that several centres reach joins the one with the highest population / distance.
     """
-    phi, lam = np.radians(latitude), np.radians(longitude)
-    points = EARTH_RADIUS_KM * np.column_stack([np.cos(phi) * np.cos(lam), np.cos(phi) * np.sin(lam), np.sin(phi)])
+    points = to_vectors(latitude, longitude)
     tree = KDTree(points)  # at these distances the chord is the arc to within a metre
     _, nation = np.unique(country, return_inverse=True)
     centre = np.arange(len(points))

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.spatial import KDTree
 
-from talent_pipeline.geography import EARTH_RADIUS_KM
+from talent_pipeline.geography import EARTH_RADIUS_KM, to_vectors
 from talent_pipeline.places.gazetteer import Town, gazetteer
 
 FARTHEST_KM = 100
@@ -24,10 +24,6 @@ def towns_at(positions: np.ndarray) -> list[Town | None]:
 
 def closest(candidates: np.ndarray, positions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For each position, the row of the closest candidate and the kilometres to it."""
-    chord, row = KDTree(_on_sphere(candidates), balanced_tree=False).query(_on_sphere(positions))
-    return row, 2 * EARTH_RADIUS_KM * np.arcsin(np.minimum(chord / 2, 1))
-
-
-def _on_sphere(degrees: np.ndarray) -> np.ndarray:
-    phi, lam = np.radians(degrees.T.astype(float))
-    return np.column_stack([np.cos(phi) * np.cos(lam), np.cos(phi) * np.sin(lam), np.sin(phi)])
+    tree = KDTree(to_vectors(*candidates.T.astype(float)), balanced_tree=False)
+    chord, row = tree.query(to_vectors(*positions.T.astype(float)))
+    return row, 2 * EARTH_RADIUS_KM * np.arcsin(np.minimum(chord / (2 * EARTH_RADIUS_KM), 1))

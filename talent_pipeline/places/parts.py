@@ -1,6 +1,7 @@
 """Cuts a location string into parts, and finds the towns and areas that each part may name."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
@@ -104,7 +105,7 @@ class Splitter:
 
     def split(self, location: str) -> list[Part]:
         """Its parts in order, without those that name no place ("Remote"). Unknown parts stay."""
-        pieces = _SEPARATOR.split(location)
+        pieces = _SEPARATOR.split(unicodedata.normalize("NFC", location))
         may_join = len(pieces) > location.count(",") + 1 or " of" in location.lower()
         parts: list[Part] = []
         taken = -1

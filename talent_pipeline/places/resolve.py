@@ -20,7 +20,7 @@ from talent_pipeline.places.regions import ELSEWHERE, REGION_TYPES, Region, area
 from talent_pipeline.places.settings import PlacesSettings
 from talent_pipeline.places.suggestions import Suggester
 
-logger = logging.getLogger(__name__)
+log = logging.getLogger(__name__)
 
 SUGGESTED_STRINGS = 200
 
@@ -94,7 +94,7 @@ def resolve(
         kind, as_one_kind = of_one_kind(matches, table["records"].tolist())
         if kind:
             if level not in (kind, "country"):
-                logger.info("The locations name no towns, so the regions are at the level %s.", kind)
+                log.info("The locations name no towns, so the regions are at the level %s.", kind)
             level, matches = "country" if level == "country" else kind, as_one_kind
         ids, regions = _assign(matches, named, level, own, settings.own_region_km)
         unresolved = table["records"][[region_id is None for region_id in ids]].nlargest(SUGGESTED_STRINGS)

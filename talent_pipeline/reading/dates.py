@@ -44,7 +44,8 @@ _CLOCK = (
     r" ?(?:(?P<half>[ap])\.? ?m\.?)? ?(?:Z|UTC|GMT)? ?(?:(?P<sign>[-+])(?P<hours>\d\d?):?(?P<minutes>\d\d)?)?"
     r"(?P<after>[ ,].*|)$"
 )
-_DAY_MONTH_YEAR = r"^(\d{1,2})([-/. ]) ?(\d{1,2})[-/. ] ?(?:\d{4}|\d{2})(?:\D|$)"
+_DAY_MONTH_YEAR = r"^(\d{1,2})([-/. ]) ?(\d{1,2})[-/. ] ?(\d{4}|\d{2})(?:\D|$)"
+_ORDER_SETTING = 'date_order = "day-first"  # or "month-first"'
 _REMARK = re.compile(r"(?<=\w)\.? ?(?:[·•(]|[-–,] \d+ (?:yr|year|mo)).*")  # Feb 2016 · 5 yrs 2 mos
 
 
@@ -84,27 +85,18 @@ def parse_dates(
     )
 
 
-def parse_times(
-    text: pd.Series, settings: InputSettings, column: str | None = None, counter: bool = False
-) -> pd.Series:
-    """The `seconds` of `read_times`."""
-    return read_times(text, settings, column, counter)["seconds"].rename(text.name)
-
-
-def read_times(
-    text: pd.Series, settings: InputSettings, column: str | None = None, counter: bool = False
-) -> pd.DataFrame:
+def read_times(text: pd.Series, settings: InputSettings, column: str, counter: bool = False) -> pd.DataFrame:
     """The moment at which each text begins. With `counter`, small numbers are seconds from any start.
 
     Returns:
         seconds: Since 1970 in UTC, or NaN. A time without an offset is UTC.
         blank: No time is meant: the cell is empty, or holds a stand-in. Any other NaN is a text that cannot be read.
     """
-    text, name = text.astype("str"), column or str(text.name)
+    text = text.astype("str")
     seconds = _iso_seconds(text)
     if seconds is None:
         codes, distinct = pd.factorize(text, use_na_sentinel=False)
-        found = _distinct_times(pd.Series(distinct, dtype="str"), settings, name, counter)
+        found = _distinct_times(pd.Series(distinct, dtype="str"), settings, column, counter)
         seconds, blank = (values[codes] for values in found)
     else:
         blank = np.isnan(seconds)
@@ -241,6 +233,13 @@ def _day_comes_first(days: pd.Series, settings: InputSettings, column: str, hint
     """Whether dates like 03/04/2019 have the day first. None if the column has none that could be read both ways."""
     parts = days[days.str.match(_DAY_MONTH_YEAR)].str.extract(_DAY_MONTH_YEAR)
     first, second = parts[0].astype(int), parts[2].astype(int)
+    if not settings.date_order and _year_comes_first(first, parts[3].astype(int)):
+        raise ask(
+            f"Column {column} has dates like 19/03/04 that seem to begin with the year. If so, save them with "
+            "four-digit years. If not, say which comes first.",
+            "input",
+            _ORDER_SETTING,
+        )
     if not ((first <= 12) & (second <= 12) & (first != second)).any():
         return None
     shown = {True: int(((first > 12) & (second <= 12)).sum()), False: int(((second > 12) & (first <= 12)).sum())}
@@ -265,5 +264,12 @@ def _day_comes_first(days: pd.Series, settings: InputSettings, column: str, hint
     raise ask(
         f"Column {column} has dates like 03/04/2019, and none of them shows whether the day or the month comes first.",
         "input",
-        'date_order = "day-first"  # or "month-first"',
+        _ORDER_SETTING,
     )
+
+
+def _year_comes_first(first: pd.Series, last: pd.Series) -> bool:
+    """Whether the dates' last numbers look like days (up to a month's end, or all 01), and their first do not."""
+    if len(first) < 10 or not last.between(1, 31).all() or first.max() <= 12:
+        return False
+    return first.nunique() > 3 and first.max() < 28 and (last.max() >= 28 or last.max() == 1)

@@ -29,10 +29,10 @@ def open_delimited(file: Member, encoding: str, shape: Shape, settings: InputSet
     """The table in a text file. Only its first and last lines are read, unless it needs a copy."""
     with _open(file.path, encoding, newline="") as stream:
         head = _head(stream, file.name, settings)
-    if mend := _mending(head):
+    if repair := _row_repair(head):
         copy = Member(file.name, scratch_file(scratch, ".csv"))
         with _open(file.path, encoding) as stream:
-            _write(copy.path, map(mend, stream))
+            _write(copy.path, map(repair, stream))
         return open_delimited(copy, "utf-8", shape, settings, scratch)
     outline = find_outline(head, shape, settings.separator)
     if outline is None:
@@ -120,7 +120,7 @@ def _head(stream: TextIO, file: str, settings: InputSettings) -> list[str]:
     return lines
 
 
-def _mending(head: list[str]) -> Callable[[str], str] | None:
+def _row_repair(head: list[str]) -> Callable[[str], str] | None:
     """What turns each line into a plain row, for two forms that hide several cells in one."""
     if head and re.match(r"\w+(,\w+)+\\\w+\t", head[0]):  # Eurostat: unit,sex,geo\TIME_PERIOD, then tabs
         return lambda line: re.sub(r"\\\w+", "", line, count=1).replace(",", "\t")

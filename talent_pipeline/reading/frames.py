@@ -25,7 +25,7 @@ from talent_pipeline.errors import InputError
 from talent_pipeline.lake.engine import connect
 from talent_pipeline.reading import rejects
 from talent_pipeline.reading.columns import Shape, key
-from talent_pipeline.reading.dates import parse_times
+from talent_pipeline.reading.dates import read_times
 from talent_pipeline.reading.files import folder_of, open_files
 from talent_pipeline.reading.numbers import decimal_mark, parse_numbers
 from talent_pipeline.reading.samples import sample
@@ -68,7 +68,9 @@ class Rows:
         A row that is well formed but of no use, such as one with an empty cell, is not `malformed`. `reason` reaches
         the logs, so it quotes nothing from the row.
         """
-        mask = np.asarray(mask.loc[self.frame.index] if isinstance(mask, pd.Series) else mask, dtype=bool)
+        if isinstance(mask, pd.Series) and not mask.index.equals(self.frame.index):
+            mask = mask.loc[self.frame.index]
+        mask = np.asarray(mask, dtype=bool)
         if not mask.any():
             return self
         new = self.origin[mask].assign(reason=reason, malformed=malformed)
@@ -77,9 +79,9 @@ class Rows:
         rejects.warn(new)
         return replace(self, frame=self.frame[~mask], origin=self.origin[~mask], left_out=left_out)
 
-    def with_ids(self, *columns: str, countries: bool = False) -> "Rows":
+    def with_ids(self, *columns: str) -> "Rows":
         """These rows with `clean_ids` in the columns, and without those whose id has lost digits."""
-        rows = replace(self, frame=self.frame.assign(**{n: clean_ids(self.frame[n], countries) for n in columns}))
+        rows = replace(self, frame=self.frame.assign(**{n: clean_ids(self.frame[n]) for n in columns}))
         for name in columns:
             rows = rows.reject(lost_digits(rows.frame[name]), LOST_DIGITS)
         return rows
@@ -88,9 +90,9 @@ class Rows:
         """A column as floats, NaN where it has none: see `parse_numbers`. Each file has its own decimal mark."""
         return self._by_file(column, lambda text, name: parse_numbers(text, self.settings, name))
 
-    def times(self, column: str, counter: bool = False) -> pd.Series:
-        """A column as seconds since 1970 in UTC, NaN where it has none: see `parse_times`."""
-        return parse_times(self.frame[column], self.settings, self.name_of(column), counter)
+    def times(self, column: str) -> pd.Series:
+        """A column as seconds since 1970 in UTC, NaN where it has none: see `read_times`."""
+        return read_times(self.frame[column], self.settings, self.name_of(column))["seconds"]
 
     def name_of(self, column: str) -> str:
         """A column, for messages."""
@@ -195,7 +197,9 @@ def _fetch(
     with connect() as con:
         loaded = load(con, "cells", selections, columns, settings, scratch, hide_empty=False)
         table = con.table("cells_scan").to_arrow_table()
-    frame = pa.table({name: _clean(table[name]) for name in columns}).to_pandas().dropna(how="all")
+    frame = pa.table({name: _clean(table[name]) for name in columns}).to_pandas()
+    if all(frame[name].hasnans for name in columns):
+        frame = frame.dropna(how="all")
     if frame.empty:
         raise loaded.no_rows()
     return frame, loaded
@@ -208,7 +212,8 @@ def _clean(text: pa.ChunkedArray) -> pa.ChunkedArray:
         composed = pa.array([unicodedata.normalize("NFC", value) for value in distinct.to_pylist()], pa.string())
         text = pc.replace_substring(composed, "\u00a0", " ").take(pc.index_in(text, distinct))
     text = pc.utf8_trim(text, _PADDING)
-    return pc.if_else(pc.equal(text, ""), None, text)
+    empty = pc.equal(text, "")
+    return pc.if_else(empty, None, text) if pc.any(empty).as_py() else text
 
 
 def _named(source: Source, headerless: Headerless, shape: Shape, settings: InputSettings, scratch: Path) -> Source:
@@ -257,5 +262,6 @@ def _repeats_header(frame: pd.DataFrame, readings: Sequence[tuple[Source, dict[s
     names = {name for source, _ in readings for name in source.columns if name}
     repeated = np.full(len(frame), frame.shape[1] > 1)
     for name in [name for name in frame if not name.startswith("(column ")][:4]:
-        repeated &= frame[name].isin(names).to_numpy()
+        if repeated.any():
+            repeated &= frame[name].isin(names).to_numpy()
     return repeated

@@ -61,16 +61,19 @@ NAMES: dict[str, tuple[str, ...]] = {
     ),
     # Places
     "location": _list(
-        "job_location work_location office_location location_name location_names geo_location_name place"
+        "job_location work_location office_location position_location location_name location_names geo_location_name "
+        "place"
     ),
     "location_raw": (),
     "city": _list("town locality job_city position_city work_city office_city location_city location_locality"),
     "metro_area": _list("metro position_metro_area msa"),
     "state": _list(
-        "province state_province state_code state_name position_state work_state location_state location_region region"
+        "province state_province state_code state_name position_state work_state job_state office_state "
+        "work_province location_state location_region region"
     ),
     "country": _list(
-        "country_code country_name job_country position_country work_country location_country location_country_code"
+        "country_code country_name job_country position_country work_country office_country location_country "
+        "location_country_code"
     ),
     "latitude": _list("lat location_lat intptlat"),
     "longitude": _list("lon lng long location_long intptlong"),

@@ -28,7 +28,7 @@ _REASONS = {
 
 
 @dataclass
-class Part:
+class Scanned:
     """One source's share of a loaded table: its first record, its number of records, and what DuckDB refused."""
 
     source: Source
@@ -109,7 +109,7 @@ class Loaded:
         settings: The input settings, with the decimal mark filled in where the files' format settles it.
     """
 
-    parts: list[Part]
+    parts: list[Scanned]
     columns: tuple[str, ...]
     rows: int
     left_out: pd.DataFrame
@@ -177,7 +177,7 @@ def load(
     con.execute(f"CREATE OR REPLACE TABLE {table} ({types})")
     (keeps_order,) = con.execute("SELECT current_setting('preserve_insertion_order')").fetchall()[0]
     con.execute("SET preserve_insertion_order = true")
-    parts: list[Part] = []
+    parts: list[Scanned] = []
     for selection in selections:
         first = parts[-1].first + parts[-1].size if parts else 0
         parts.append(_insert(con, table, selection, first, settings, scratch))
@@ -203,7 +203,7 @@ def load(
 
 def _insert(
     con: duckdb.DuckDBPyConnection, table: str, selection: Selection, first: int, settings: InputSettings, scratch: Path
-) -> Part:
+) -> Scanned:
     """Scans a source. Mixed line ends and backslashes before quotes may show only now: a plain copy is then scanned."""
     source, copies = selection.source, set()
     while selection.expressions:
@@ -218,7 +218,7 @@ def _insert(
                 raise InputError(f"{source.name} cannot be read: {str(error).splitlines()[0]}") from None
             backslashes = False
         else:
-            part = Part(source, first, size, _take_errors(con, source.dialect) if source.dialect else None)
+            part = Scanned(source, first, size, _take_errors(con, source.dialect) if source.dialect else None)
             backslashes = part.errors is not None and bool(part.errors["backslash"].any()) and True not in copies
             if not backslashes:
                 con.commit()
@@ -227,7 +227,7 @@ def _insert(
             con.rollback()
         copies.add(backslashes)
         source = replace(source, path=plain_copy(source.path, scratch, backslashes))
-    return Part(source, first, 0, None)
+    return Scanned(source, first, 0, None)
 
 
 def _take_errors(con: duckdb.DuckDBPyConnection, dialect: Dialect) -> pd.DataFrame | None:

@@ -1,7 +1,7 @@
 """A table found in a user's file, in a form that a query engine can scan as it is."""
 
 import glob
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -77,8 +77,10 @@ class Source:
     malformed: tuple[tuple[str, int, str], ...] = field(default=(), repr=False)
     decimal_point: bool = True
 
-    def text(self, position: int, padding: Literal["start", "spaces", "all"] = "all") -> str:
-        """DuckDB SQL for a column's trimmed text, NULL where empty.
+    def text(
+        self, position: int, padding: Literal["start", "spaces", "all"] = "all", read: Callable[[str], str] = str
+    ) -> str:
+        """DuckDB SQL for a column's trimmed text, NULL where empty, inside the SQL that `read` puts around it.
 
         `padding` says which cells are trimmed: those that start with a space or tab, also those that end in a space,
         or all. The first two are quicker, for columns whose distinct values are cleaned later.
@@ -87,7 +89,9 @@ class Source:
         if position in self.typed:
             return cell
         trimmed = f"nullif(regexp_replace({cell}, {_PADDING}, '', 'g'), '')"
-        return f"CASE WHEN {_CLEAN[padding].format(cell)} THEN {cell} ELSE {trimmed} END"
+        if read is not str:  # it may name its argument many times, and a lambda trims once
+            trimmed = f"list_transform([{trimmed}], lambda trimmed: {read('trimmed')})[1]"
+        return f"CASE WHEN {_CLEAN[padding].format(cell)} THEN {read(cell)} ELSE {trimmed} END"
 
     @property
     def scan(self) -> str:

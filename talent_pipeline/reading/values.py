@@ -43,22 +43,21 @@ def _has(ids: pd.Series, *marks: str) -> bool:
     return any(ids.str.contains(mark, regex=False).any() for mark in marks)
 
 
-def value_sql(cell: str, text: str, countries: bool = False) -> str:
-    """SQL for `text`, which is `cell` trimmed, with NULL for no value."""
+def value_sql(cell: str, countries: bool = False) -> str:
+    """SQL for a trimmed cell, with NULL for no value."""
     words = sorted(NO_PLACE if countries else NO_VALUE)
     # IN would cost a seventh of the whole scan. Most cells fail the first tests, which cost next to nothing.
     likely = f"strlen({cell}) <= {max(map(len, words))} AND {_NO_VALUE_START.format(cell)}"
     listed = f"list_contains([{', '.join(map(literal, words))}], {cell})"
-    return f"CASE WHEN {likely} AND {listed} THEN NULL ELSE {text} END"
+    return f"CASE WHEN {likely} AND {listed} THEN NULL ELSE {cell} END"
 
 
-def id_sql(cell: str, text: str) -> str:
-    """`clean_ids` in SQL. The plain tests spare most cells the regular expression."""
+def id_sql(cell: str) -> str:
+    """`clean_ids` in SQL, with accents composed. The plain tests spare most cells the regular expression."""
     floats = f"(ends_with({cell}, '.0') OR {_has_exponent(cell)})"
     whole = f"if(contains({cell}, 'e'), CAST(CAST({cell} AS DOUBLE) AS BIGINT)::VARCHAR, split_part({cell}, '.', 1))"
-    return (
-        f"CASE WHEN {floats} AND regexp_full_match({cell}, '{_AS_FLOAT}') THEN {whole} ELSE {value_sql(cell, text)} END"
-    )
+    other = f"nfc_normalize({value_sql(cell)})"
+    return f"CASE WHEN {floats} AND regexp_full_match({cell}, '{_AS_FLOAT}') THEN {whole} ELSE {other} END"
 
 
 def lost_digits_sql(cell: str) -> str:

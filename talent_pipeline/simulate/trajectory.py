@@ -5,7 +5,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from talent_pipeline.trajectory.sphere import from_plane, to_degrees, to_vectors
+from talent_pipeline.geography import to_degrees, to_vectors
+from talent_pipeline.trajectory.sphere import from_plane
 
 DEMO_SIZE = 2400
 POINTS_PER_USER = 40

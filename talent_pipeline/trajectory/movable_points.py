@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from talent_pipeline.geography import to_degrees
 from talent_pipeline.modelling.selection import choose
 from talent_pipeline.modelling.trials import OK
 from talent_pipeline.places.nearest import nearest_towns
@@ -10,16 +11,14 @@ from talent_pipeline.trajectory.backtest import Split
 from talent_pipeline.trajectory.placement import cover, gather, nearest
 from talent_pipeline.trajectory.prediction import Prediction, TrajectoryModel
 from talent_pipeline.trajectory.settings import TrajectorySettings
-from talent_pipeline.trajectory.sphere import to_degrees
 from talent_pipeline.trajectory.tables import POINT_SCORES
-from talent_pipeline.trajectory.tracks import Tracks, at_most
+from talent_pipeline.trajectory.tracks import DAY, Tracks, at_most
 
 ROUNDS = 5
 MAX_USERS = 1500
 PAST_DRAWS = 32
 PAPER_MODELS = ("gated_gru", "markov", "gaussian_mixture")
 BUSIEST = "busiest places"
-DAY = 86_400
 
 
 def present(tracks: Tracks, days: float) -> float:

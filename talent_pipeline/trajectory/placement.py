@@ -5,9 +5,9 @@ import pandas as pd
 from scipy.sparse import csr_array
 from scipy.spatial import KDTree
 
-from talent_pipeline.geography import EARTH_RADIUS_KM
+from talent_pipeline.geography import EARTH_RADIUS_KM, to_degrees, to_vectors
 from talent_pipeline.trajectory.clusters import centres, dbscan
-from talent_pipeline.trajectory.sphere import apart_km, cell_ids, length, to_degrees, to_vectors
+from talent_pipeline.trajectory.sphere import apart_km, cell_ids, length
 
 NODES_PER_REACH = 3
 MAX_DEMAND_NODES = 20_000

@@ -5,6 +5,7 @@ import logging
 import numpy as np
 import pandas as pd
 
+from talent_pipeline.geography import to_degrees
 from talent_pipeline.lake.output import Output
 from talent_pipeline.modelling.selection import choose
 from talent_pipeline.modelling.threads import threads_for
@@ -18,7 +19,6 @@ from talent_pipeline.trajectory.movable_points import plan, score_plans
 from talent_pipeline.trajectory.prediction import Prediction, TrajectoryModel
 from talent_pipeline.trajectory.scores import Errors, score_rows
 from talent_pipeline.trajectory.settings import TrajectorySettings
-from talent_pipeline.trajectory.sphere import to_degrees
 from talent_pipeline.trajectory.tracks import STEPS, Tracks
 
 log = logging.getLogger(__name__)

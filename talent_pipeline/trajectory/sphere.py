@@ -2,19 +2,7 @@
 
 import numpy as np
 
-from talent_pipeline.geography import EARTH_RADIUS_KM, distance_km
-
-
-def to_vectors(latitude: np.ndarray, longitude: np.ndarray) -> np.ndarray:
-    """Degrees to (..., 3) vectors."""
-    phi, lam = np.radians(latitude), np.radians(longitude)
-    return EARTH_RADIUS_KM * np.stack([np.cos(phi) * np.cos(lam), np.cos(phi) * np.sin(lam), np.sin(phi)], axis=-1)
-
-
-def to_degrees(vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Latitude and longitude of the surface point in each vector's direction."""
-    x, y, z = np.moveaxis(vectors, -1, 0)
-    return np.degrees(np.arctan2(z, np.hypot(x, y))), np.degrees(np.arctan2(y, x))
+from talent_pipeline.geography import EARTH_RADIUS_KM, distance_km, to_degrees
 
 
 def length(vectors: np.ndarray) -> np.ndarray:

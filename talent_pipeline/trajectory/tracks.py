@@ -7,8 +7,10 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from talent_pipeline.trajectory.sphere import cell_ids, length, to_vectors
+from talent_pipeline.geography import to_vectors
+from talent_pipeline.trajectory.sphere import cell_ids, length
 
+HOUR, DAY, WEEK = 3_600.0, 86_400.0, 604_800.0
 STEPS = 3
 PLACE_KM = 0.03
 HISTORY = 256  # the points of a user that a prediction looks back on
@@ -87,7 +89,7 @@ class Tracks:
     @cached_property
     def day_phase(self) -> np.ndarray:
         """Per point, the local solar time of day as an angle. It needs no time zone."""
-        return 2 * np.pi * (self.time % 86400) / 86400 + np.arctan2(self.position[:, 1], self.position[:, 0])
+        return 2 * np.pi * (self.time % DAY) / DAY + np.arctan2(self.position[:, 1], self.position[:, 0])
 
     def head(self, counts: np.ndarray) -> "Tracks":
         """The first `counts[user]` points of each user. Users keep their numbers."""

@@ -174,3 +174,35 @@ def test_an_archive_of_profiles_needs_room_for_one_at_a_time(jobs, tmp_path, mon
     monkeypatch.setattr(files, "json_records", watched)
     assert len(jobs(stream.getvalue(), max_unpacked_gb=2e-5)[0]) == 50
     assert max(held) < 11_000
+
+
+def test_ids_are_compared_without_padding_and_with_composed_accents(jobs):
+    ids = [" NULL", "n/a   ", " 7.0", "Jose\u0301", "Jos\u00e9 "]
+    records, _ = jobs("start_date,person_id,location\n" + "".join(f"2010,{id},Oslo\n" for id in ids))
+    assert records["person_id"].tolist() == ["", "", "7", "Jos\u00e9", "Jos\u00e9"]
+
+
+def test_a_home_address_is_not_the_place_of_work(jobs):
+    content = "person_id,City,State,Work City,start_date\n1,Salem,NH,Boston,2010\n"
+    assert jobs(content)[1].parts[0].source.unused == ("City", "State")
+    assert jobs(content, columns={"careers": {"state": "State"}})[1].parts[0].source.unused == ("City",)
+
+
+@pytest.mark.parametrize(
+    ("columns", "cells", "dates"),
+    [
+        ("year,month", "2010,9", ["2010-9", ""]),
+        ("year,month", "2010,2010-09", ["2010", ""]),
+        ("period", "seit 05.2013", ["seit 05.2013", ""]),
+    ],
+)
+def test_a_month_beside_a_year_and_a_range_without_an_end(jobs, columns, cells, dates):
+    records, _ = jobs(f"person_id,location,{columns}\n1,Oslo,{cells}\n")
+    assert records.loc[0, ["start_date", "end_date"]].tolist() == dates
+
+
+def test_an_id_that_repeats_beside_names_is_asked_about(jobs):
+    header = "id,employee,location,start_date\n"
+    assert set(jobs(header + "1,Wei,Oslo,2010\n2,Wei,Rome,2012\n")[0]["person_id"]) == {"Wei"}
+    with pytest.raises(InputError, match='person_id = "id"'):
+        jobs(header + "1,Wei,Oslo,2010\n1,Wei,Rome,2012\n2,Wei,Lyon,2011\n")

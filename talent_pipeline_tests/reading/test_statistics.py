@@ -137,3 +137,39 @@ def test_other_shapes(read, name, lines):
 def test_shapes_that_leave_a_question(read, lines, cause):
     with pytest.raises(InputError, match=cause):
         read(*lines)
+
+
+def test_continents_beside_their_countries(read):
+    def origins(**more):
+        sizes = {"Japan": 6, "IND": 4, "Peru": 3, "South Africa": 2, "Oceania": 9} | more
+        return set(read(HEADER, *(f"{name},CA,2019,{n}" for name, n in sizes.items())).frame["origin"]) - {"Oceania"}
+
+    countries = {"Japan", "IND", "Peru", "South Africa"}
+    assert origins(Asia=10, Americas=3) == countries
+    assert origins(Asia=5) == countries | {"Asia"}
+    for name, flow in (("Asia", 40), ("South-Eastern Asia", 5)):
+        with pytest.raises(InputError, match=f'totals = ."{name}"'):
+            origins(**{name: flow})
+
+
+def test_a_total_without_a_label(read):
+    lines = [f"A,B,{2000 + n},{flow},{sex}" for n in range(3) for sex, flow in (("M", 4), ("F", 5 + n), ("", 9 + n))]
+    assert read(f"{HEADER},sex", *lines).frame["flow"].tolist() == [9, 10, 11]
+    assert read(f"{HEADER},sex", *lines, only={"sex": "M"}).frame["flow"].tolist() == [4, 4, 4]
+
+
+def test_a_column_for_two_years_beside_their_own(read):
+    rows = read("from,to,2018,2019,2018-2019", "A,B,1,2,3")
+    assert flows(rows) == {("A", "B", 2018): 1, ("A", "B", 2019): 2}
+
+
+@pytest.mark.parametrize(
+    ("lines", "cause"),
+    [
+        ([HEADER, "A,B,2019,1", ",C,2019,2", "B,A,2019,3", ",C,2019,4"], "line 3: the origin is empty.*pivot"),
+        ([f"{HEADER},type", "A,B,2019,90,Estimate", "A,B,2019,12,Margin of error"], '"type" = "Estimate"'),
+    ],
+)
+def test_rows_that_would_be_lost_or_added_stop_the_run(read, lines, cause):
+    with pytest.raises(InputError, match=cause):
+        read(*lines)

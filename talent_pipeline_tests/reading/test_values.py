@@ -10,7 +10,7 @@ from babel.numbers import format_decimal
 
 from talent_pipeline.errors import InputError
 from talent_pipeline.lake.engine import connect
-from talent_pipeline.reading.dates import parse_dates, parse_times
+from talent_pipeline.reading.dates import parse_dates, read_times
 from talent_pipeline.reading.frames import read_frame
 from talent_pipeline.reading.numbers import parse_numbers
 from talent_pipeline.reading.settings import InputSettings
@@ -25,7 +25,7 @@ def numbers(*texts, **settings):
 
 
 def times(*texts, counter=False, **settings):
-    return parse_times(pd.Series(texts), InputSettings(**settings), "time", counter).tolist()
+    return read_times(pd.Series(texts), InputSettings(**settings), "time", counter)["seconds"].tolist()
 
 
 @pytest.mark.parametrize("locale", ["en_US", "de_DE", "fr_FR", "de_CH", "en_IN", "sv_SE"])
@@ -112,8 +112,16 @@ def test_the_rule_for_ids_is_the_same_in_frames_and_in_sql():
     made = ["".join(rng.choices(["1", "0", "7", ".", ".0", "e+05", "E+11", ",", "x"], k=3)) for _ in range(2_000)]
     ids = pd.DataFrame({"id": [*NO_VALUE, "Nan", "007", *made]})
     with connect() as con:
-        found = con.from_df(ids).project(f"{id_sql('id', 'id')} AS id, {lost_digits_sql('id')} AS lost").df()
+        found = con.from_df(ids).project(f"{id_sql('id')} AS id, {lost_digits_sql('id')} AS lost").df()
     cleaned = clean_ids(ids["id"])
     assert found["id"].fillna("").tolist() == cleaned.fillna("").tolist()
     assert found["lost"].tolist() == lost_digits(cleaned).tolist()
     assert cleaned[: len(NO_VALUE) + 2].dropna().tolist() == ["Nan", "007"]
+
+
+def test_dates_that_begin_with_a_two_digit_year_are_not_taken_for_day_first():
+    texts = [f"{10 + n}/03/{2 + 3 * n:02}" for n in range(10)]
+    with pytest.raises(InputError, match="seem to begin with the year"):
+        parse_dates(texts, InputSettings(), "start_date")
+    turned = ["/".join(reversed(text.split("/"))) for text in texts]
+    assert (parse_dates(turned, InputSettings(), "start_date")["month"] // 12).tolist() == list(range(2010, 2020))

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from talent_pipeline.errors import InputError
+from talent_pipeline.geography import to_degrees
 from talent_pipeline.reading.settings import InputSettings
 from talent_pipeline.trajectory import checkins
-from talent_pipeline.trajectory.sphere import to_degrees
 
 HEADER = "user_id,time,latitude,longitude\n"
 NOON = 1_268_481_600  # 13 March 2010, UTC

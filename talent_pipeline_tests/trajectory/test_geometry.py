@@ -3,9 +3,10 @@ import pytest
 import torch
 from sklearn.cluster import DBSCAN
 
+from talent_pipeline.geography import to_degrees, to_vectors
 from talent_pipeline.trajectory.clusters import dbscan
 from talent_pipeline.trajectory.models.place_mixture.kernels import WIDTHS_KM, KernelMixture, within
-from talent_pipeline.trajectory.sphere import apart_km, from_plane, length, to_degrees, to_plane, to_vectors
+from talent_pipeline.trajectory.sphere import apart_km, from_plane, length, to_plane
 from talent_pipeline.trajectory.votes import Votes
 
 ORIGIN = to_vectors(np.array(0.0), np.array(10.0))

@@ -5,13 +5,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from talent_pipeline.geography import to_vectors
 from talent_pipeline.trajectory.backtest import make_splits
 from talent_pipeline.trajectory.models.naive import Stay, Velocity
 from talent_pipeline.trajectory.movable_points import plan, score_plans
 from talent_pipeline.trajectory.placement import Lattice, cover, gather, nearest
 from talent_pipeline.trajectory.prediction import Prediction
 from talent_pipeline.trajectory.settings import TrajectorySettings
-from talent_pipeline.trajectory.sphere import apart_km, from_plane, to_vectors
+from talent_pipeline.trajectory.sphere import apart_km, from_plane
 from talent_pipeline.trajectory.tables import POINT_SCORES
 
 UNSCORED = pd.DataFrame(columns=POINT_SCORES.names)

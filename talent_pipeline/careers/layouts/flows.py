@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from talent_pipeline.careers.layouts.periods import partial_years, read_periods
@@ -16,7 +17,7 @@ from talent_pipeline.reading.frames import Rows, read_frame
 from talent_pipeline.reading.names import names
 from talent_pipeline.reading.rejects import summary
 from talent_pipeline.reading.settings import InputSettings
-from talent_pipeline.reading.values import is_missing
+from talent_pipeline.reading.values import LOST_DIGITS, clean_ids, is_missing, lost_digits
 
 log = logging.getLogger(__name__)
 
@@ -33,7 +34,8 @@ def read_flows(paths: Sequence[Path], settings: InputSettings) -> Rows:
     for each year or part of one), and `unfinished`, which marks a last year that the table covers only in part.
     """
     rows = long_form(read_frame(paths, settings, NAMES, others=True), Shape(NAMES).in_folder("flows", settings))
-    rows = only_chosen(rows).with_ids(*ENDS, countries=True)
+    _refuse_labels_written_once(rows)
+    rows = _with_ids(only_chosen(rows))
     # Under other names, so that none is taken for a column of ours.
     others = {name: name + " " * (name in ("period", "month", "so_far")) for name in rows.frame if name not in NAMES}
     rows = _with_numbers(replace(rows, frame=rows.frame.rename(columns=others)))
@@ -48,7 +50,30 @@ def read_flows(paths: Sequence[Path], settings: InputSettings) -> Rows:
         log.warning("raw/flows covers only the end of %s, so that year is left out.", first)
         rows = rows.reject(rows.frame["year"] == first, "only the end of this year is covered", malformed=False)
     frame = rows.frame[[*NAMES, "period"]].astype({"year": "int64"})
+    frame = frame.assign(**{side: frame[side].cat.categories.take(frame[side].cat.codes) for side in ENDS})
     return replace(rows, frame=frame.assign(unfinished=frame["year"] == last, **rows.origin))
+
+
+def _refuse_labels_written_once(rows: Rows) -> None:
+    """Pivot tables and merged cells name a region in the first of its rows only. The others would be lost."""
+    for side in ENDS:
+        empty = rows.frame[side].isna() & rows.frame["flow"].notna()
+        if 3 * empty.sum() > len(empty) and not empty.iloc[0]:
+            file, line = rows.origin[empty].iloc[0]
+            raise InputError(
+                f"{file}, line {line}: the {side} is empty, here and in {empty.mean():.0%} of the rows, as in a pivot "
+                'table or merged cells. Fill it in on every row, with "Unknown" where it is not known.'
+            )
+
+
+def _with_ids(rows: Rows) -> Rows:
+    """Both ends as one categorical type, so that every later test looks at each region once."""
+    codes, written = pd.factorize(pd.concat([rows.frame[side] for side in ENDS]))
+    numbers, ids = pd.factorize(clean_ids(pd.Series(written), countries=True))
+    ends = np.append(numbers, -1)[codes].reshape(2, -1)
+    columns = {side: pd.Categorical.from_codes(end, ids) for side, end in zip(ENDS, ends, strict=True)}
+    rows, rounded = replace(rows, frame=rows.frame.assign(**columns)), ids[lost_digits(pd.Series(ids))]
+    return rows.reject(rows.frame[ENDS].isin(rounded).any(axis="columns"), LOST_DIGITS) if len(rounded) else rows
 
 
 def _with_numbers(rows: Rows) -> Rows:
@@ -77,7 +102,7 @@ def _with_numbers(rows: Rows) -> Rows:
 def _with_one_spelling(rows: Rows) -> Rows:
     """06 and 6 are one region, and so are Kent and KENT, unless one table has both in the same column and year."""
     frame = rows.frame
-    ids = pd.Series(pd.concat([frame[side].drop_duplicates() for side in ENDS]).unique())
+    ids = pd.Series(pd.concat([frame[side].drop_duplicates() for side in ENDS]).unique(), dtype="str")
     plain = ids.str.casefold().str.replace(r"^0+(\d+)$", r"\1", regex=True).set_axis(ids)
     if (plain := plain[plain.duplicated(keep=False)]).empty:
         return rows
@@ -95,4 +120,5 @@ def _with_one_spelling(rows: Rows) -> Rows:
     if not spelling:
         return rows
     log.info("Ids that differ only in leading zeros or letter case are one region, such as %s.", min(spelling))
-    return replace(rows, frame=frame.assign(**{side: frame[side].map(spelling).fillna(frame[side]) for side in ENDS}))
+    respelled = {side: frame[side].map(lambda id: spelling.get(id, id)).astype("str") for side in ENDS}
+    return _with_ids(replace(rows, frame=frame.assign(**respelled)))

@@ -4,6 +4,7 @@ import logging
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import duckdb
@@ -20,7 +21,7 @@ from talent_pipeline.reading.columns import Shape, key
 from talent_pipeline.reading.files import open_files
 from talent_pipeline.reading.names import lookalikes, names
 from talent_pipeline.reading.samples import sample
-from talent_pipeline.reading.scan import Loaded, Part, load
+from talent_pipeline.reading.scan import Loaded, Scanned, load
 from talent_pipeline.reading.settings import InputSettings
 from talent_pipeline.reading.source import Selection, Source
 from talent_pipeline.reading.values import LOST_DIGITS, id_sql, lost_digits_sql, value_sql
@@ -31,6 +32,9 @@ _AS_THEY_ARE = ("employer", "employer_id", "title", "employment_type", "remote",
 COLUMNS = ("person_id", "location", "start_date", "end_date", *_AS_THEY_ARE)
 NAMES = names("person_id", *PLACES, *STARTS, *ENDS, "dates", *_AS_THEY_ARE, *FLAGS, "jobs")
 _DATE_LIKE = re.compile(r"\b(19|20)\d\d(\b|\d\d)|\d[-/.]\d+[-/.]\d|[A-Za-z]{3}-\d\d")
+_PLAIN_PLACES = {"location", "city", "town", "state", "province", "region", "country"}
+_AT_WORK = ("work", "job", "office", "position")
+_SINCE = "(?i)^(since|seit|depuis|desde) "
 _RANGE = r"^(.*?[0-9].*?)(?: (?:-|to|bis|until) | ?[–—~] ?|(?:-)([A-Za-z]|[0-9]{4}|[0-9][0-9]?[/.][0-9]{4}|$))(.*)$"
 
 
@@ -58,7 +62,7 @@ def load_jobs(
     ]
     selections = [_select(source, shape, profiles, settings) for source in sources]
     if not any(selection.expressions for selection in selections):
-        cause = rejects.summary(rejects.combine(Part(sources[0], 0, 0, None).unread))
+        cause = rejects.summary(rejects.combine(Scanned(sources[0], 0, 0, None).unread))
         raise ask(
             f"{sources[0].name} holds no jobs. {cause}", "input.columns.careers", 'jobs = "the key of their list"'
         )
@@ -85,20 +89,24 @@ def _select(source: Source, shape: Shape, profiles: Profiles, settings: InputSet
         unused = [name for name in profiles.samples if name not in stems]
     else:
         layout = layout_with(source.columns, PLAIN)
-        found = _one_of_each(shape.in_layout(layout.names, layout.ignores).require(source.name, source.columns))
+        columns = _without_home_address(source.columns, shape)
+        found = _one_of_each(shape.in_layout(layout.names, layout.ignores).require(source.name, columns))
+        found |= _month_beside_year(source, found, shape)
         taken = {name: source.columns[position] for name, position in found.items()}
         unused = [name for position, name in enumerate(source.columns) if name and position not in found.values()]
     missing = ["person_id"] * ("person_id" not in found and not layout.one_person)
     missing += ["location"] * found.keys().isdisjoint((*PLACES, "employer", "employer_id"))
     missing += ["start_date"] * found.keys().isdisjoint((*STARTS, "dates"))
     if "start_date" in missing and not nested:
-        columns = zip(source.columns, sample(source, range(len(source.columns))), strict=True)
-        if lists := [name for name, cells in columns if any(re.match(r"(?i)\[\s*\{.*start", c) for c in cells)]:
+        samples = zip(source.columns, sample(source, range(len(source.columns))), strict=True)
+        if lists := [name for name, cells in samples if any(re.match(r"(?i)\[\s*\{.*start", c) for c in cells)]:
             raise ask(f"{source.name} has no column start_date.", "input.columns.careers", f'jobs = "{lists[0]}"')
     if missing:
         raise shape.missing(source.name, list(profiles.samples) if nested else source.columns, missing)
     source = replace(source, layout=source.layout or layout.name, taken=taken, unused=tuple(unused))
     _question_dates(source, shape, profiles.samples if nested else None)
+    if not nested:
+        _question_ids(source, shape)
 
     text = {name: _text(source, name, position) for name, position in found.items()}
     expressions = {name: sql for name, sql in text.items() if name in _AS_THEY_ARE or name in shape.extra}
@@ -124,6 +132,25 @@ def _select(source: Source, shape: Shape, profiles: Profiles, settings: InputSet
     return Selection(source, expressions | {"person_id": person} | left_out)
 
 
+def _without_home_address(columns: Sequence[str], shape: Shape) -> list[str]:
+    """A table that has both `City` and `Work City` has the person's home in its plain columns of places."""
+    keys = set(map(key, columns))
+    known = keys & {other for name in PLACES for other in shape.keys.get(name, ())}
+    if not any(prefix + name in known for name in keys & _PLAIN_PLACES for prefix in _AT_WORK):
+        return list(columns)
+    home = _PLAIN_PLACES - set(map(key, shape.mapped.values()))
+    return ["" if key(name) in home else name for name in columns]
+
+
+def _month_beside_year(source: Source, found: dict[str, int], shape: Shape) -> dict[str, int]:
+    """A column named just `month` belongs to the start where that is a year, unless it has years of its own."""
+    keys = list(map(key, source.columns))
+    if "start_year" not in found or "start_month" in (*found, *shape.mapped) or "month" not in keys:
+        return {}
+    position = keys.index("month")
+    return {} if any(map(_DATE_LIKE.search, sample(source, [position])[0])) else {"start_month": position}
+
+
 def _one_of_each(found: dict[str, int]) -> dict[str, int]:
     """A table's best column for the start, and for the end. A month goes with either."""
     found.pop("jobs", None)
@@ -132,6 +159,19 @@ def _one_of_each(found: dict[str, int]) -> dict[str, int]:
             if name != "dates" or date == "start_date":
                 del found[name]
     return found
+
+
+def _question_ids(source: Source, shape: Shape) -> None:
+    """`employee` may hold names, which strangers share. An `id` beside it only numbers the rows if it never repeats."""
+    theirs, ids = source.taken.get("person_id", ""), [name for name in source.unused if key(name) == "id"]
+    if ids and key(theirs) in ("person", "user", "employee") and "person_id" not in shape.mapped:
+        (values,) = sample(source, [source.columns.index(ids[0])])
+        if len(set(values)) < len(values):
+            raise ask(
+                f"{source.name}: people could be told apart by {ids[0]} or by {theirs}.",
+                "input.columns.careers",
+                f'person_id = "{ids[0]}"  # or "{theirs}"',
+            )
 
 
 def _question_dates(source: Source, shape: Shape, samples: Mapping[str, list[str]] | None) -> None:
@@ -179,14 +219,13 @@ def _mention_absent_columns(loaded: Loaded) -> None:
 
 
 def _text(source: Source, name: str, position: int) -> str:
-    cell = source.fields[position]
     if name.startswith("segment_"):
         return f"nfc_normalize({source.text(position)})"
     if name.endswith("_date") or name == "weight":  # their distinct values are read later
         return source.text(position, "start")
     if name.endswith(("_id", "_year", "_month")):
-        return cell if position in source.typed else id_sql(cell, source.text(position))
-    return value_sql(cell, source.text(position, "spaces"), countries=name in ("location", "country"))
+        return source.text(position, read=id_sql)
+    return source.text(position, "spaces", partial(value_sql, countries=name in ("location", "country")))
 
 
 def _dates(text: dict[str, str]) -> dict[str, str]:
@@ -200,6 +239,8 @@ def _dates(text: dict[str, str]) -> dict[str, str]:
         if "dates" in text:
             part = f"nullif(trim(regexp_replace({text['dates']}, '{_RANGE}', '{half}')), '')"
             alone = " AND ".join(f"{text[name]} IS NULL" for name in STARTS[:2] if name in text) or "true"
+            if date == "end_date":
+                alone += f" AND NOT regexp_matches({text['dates']}, '{_SINCE}')"
             choices.append(f"CASE WHEN {alone} AND regexp_matches({text['dates']}, '[0-9]{{4}}') THEN {part} END")
         if choices := choices + ([text[employment]] if employment in text else []):
             dates[date] = _first(choices)

@@ -47,7 +47,7 @@ def partial_years(periods: pd.DataFrame) -> tuple[int | None, int | None]:
     months = np.unique(parts["year"] * 12 + parts["month"]).astype(int)
     last_year = int(periods["year"].max())
     so_far = last_year if periods["so_far"][periods["year"] == last_year].any() else None
-    steps, whole = np.unique(np.diff(months)), set(periods["year"][periods["month"].isna()])
+    steps, whole = np.unique(np.diff(months)), set(periods["year"][periods["month"].isna()].unique())
     step = steps[0] if len(steps) else 3 if whole and len(months) else 12  # one part after whole years is a quarter
     if step >= 12:
         return None, so_far

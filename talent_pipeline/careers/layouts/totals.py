@@ -1,5 +1,6 @@
 """The rows of a statistical table that are sums of its other rows, and would count people twice."""
 
+import json
 import logging
 import re
 
@@ -8,6 +9,7 @@ import pandas as pd
 
 from talent_pipeline.careers.layouts.wide_tables import ENDS
 from talent_pipeline.errors import ask
+from talent_pipeline.places.continents import CONTINENTS, countries_by_continent
 from talent_pipeline.reading.columns import key
 from talent_pipeline.reading.frames import Rows
 from talent_pipeline.reading.names import lookalikes
@@ -19,8 +21,10 @@ _ALL_PEOPLE = rf"{TOTAL}|both( sexes)?|persons|ensemble"
 _EVERYWHERE = rf"{TOTAL}|world|wld|.* tot mig.*"  # the last is from the IRS
 _UNION = r"(?i)(EU|EA|EEA)[-_ ]?\d\d.*|European Union.*|OECD.*"
 _MEMBERS = ("DE", "DEU", "Germany", "FR", "FRA", "France")
-_CONTINENT = r"(?i)((east|west|north|south)ern )?(africa|asia|europe|oceania|americas?)"
 _UNITS = r"(.*unit.*|measure|indic.*|variable|statistic|series.*|agedef|freq|direction)"
+_NO_COUNTS = (
+    r"(?i).*(margin of error|standard error|(lower|upper) (bound|limit)|percent|%).*|moe|(.* )?(rate|share)|net"
+)
 MOST = 0.9  # of the cells, since publishers round and suppress
 SAMPLE_ROWS = 50_000
 CONVINCING = 3  # different sums. One or two can be chance.
@@ -30,10 +34,12 @@ def only_chosen(rows: Rows) -> Rows:
     """The rows that `[input.only]` names."""
     columns = {key(name): name for name in rows.frame}
     for name, values in rows.settings.only.items():
-        chosen = rows.frame[columns.get(key(name), "origin")].isin([values] if isinstance(values, str) else values)
+        cells = rows.frame[columns.get(key(name), "origin")]
+        chosen = cells.fillna("").isin([values] if isinstance(values, str) else values)
         if key(name) not in columns or not chosen.any():
             raise ask(f"No row of raw/flows has {name} = {values}.", "input.only", f'"{name}" = "one of its values"')
-        rows = rows.reject(~chosen & rows.frame[columns[key(name)]].notna(), "not chosen by [input.only]", False)
+        has_column = cells.notna().groupby(rows.origin["file"]).transform("any")
+        rows = rows.reject(~chosen & has_column, "not chosen by [input.only]", False)
     return rows
 
 
@@ -41,7 +47,7 @@ def without_totals(rows: Rows, others: list[str]) -> Rows:
     """The rows that count each person once. `others` are the table's further columns, such as sex or a name."""
     listed = rows.settings.totals
     for side in ENDS:
-        ids = pd.Series(rows.frame[side].unique())
+        ids = pd.Series(rows.frame[side].unique(), dtype="str")
         rows = rows.reject(rows.frame[side].isin(ids[ids.str.fullmatch(TOTAL)]), "a total", malformed=False)
         rows = _without(rows, side, _named_sums(rows.frame, side, others) if listed is None else listed)
     for name in others if others and rows.frame.duplicated(["period", *ENDS]).any() else ():
@@ -51,6 +57,7 @@ def without_totals(rows: Rows, others: list[str]) -> Rows:
         rows = rows.reject(has_year & rows.frame["month"].notna(), "part of a year that has a total", malformed=False)
     for side in ENDS if listed is None else ():
         rows = _without(rows, side, _evident_sums(rows.frame, side))
+        rows = _without(rows, side, _continents(rows.frame, side))
     return rows
 
 
@@ -66,7 +73,7 @@ def _some(ids: list[str]) -> str:
 
 def _named_sums(frame: pd.DataFrame, side: str, others: list[str]) -> list[str]:
     """The ids that are called a total, by themselves or in a column of names beside them."""
-    ids = pd.Series(frame[side].unique())
+    ids = pd.Series(frame[side].unique(), dtype="str")
     found = set(ids[ids.str.fullmatch(_EVERYWHERE) | (ids.str.fullmatch(_UNION) & ids.isin(_MEMBERS).any())])
     for name in others:
         if re.search("name|label|desc", key(name)) or lookalikes(side, [name]):
@@ -81,7 +88,7 @@ def _evident_sums(frame: pd.DataFrame, side: str) -> list[str]:
     other = ENDS[side == "origin"]
     if len(frame) > SAMPLE_ROWS:  # some of the regions at the other end are evidence enough
         frame = frame[frame[other].isin(frame[other].unique()[:: len(frame) // SAMPLE_ROWS])]
-    codes, ids = pd.factorize(frame[side])
+    codes, ids = pd.factorize(frame[side].astype("str"))
     table = pd.DataFrame({"id": codes, "cell": frame.groupby(["period", other]).ngroup(), "flow": frame["flow"]})
     table = table[(frame[side] != frame[other]) & (frame["flow"] > 0)]
     if table.empty:
@@ -91,20 +98,23 @@ def _evident_sums(frame: pd.DataFrame, side: str) -> list[str]:
     within = np.array(
         [next((stems[id[:n]] for n in range(len(id.rstrip("0")) - 1, 0, -1) if id[:n] in stems), -1) for id in ids]
     )
-    sums, doubtful = [], list(ids[ids.str.fullmatch(_CONTINENT)]) if ids.isin(_MEMBERS).any() else []
+    doubtful: list[str] = []
 
     def judge(parts: pd.DataFrame) -> list[int]:
         """The ids that equal their `parts`, which have the id of their supposed sum."""
-        both = parts.groupby(["id", "cell"])["flow"].agg(["sum", "size"]).query("size > 1")
+        if parts.empty:
+            return []
+        both = parts.groupby(["id", "cell"])["flow"].agg(["sum", "size"])
         own = table[table["id"].isin(parts["id"].unique())].groupby(["id", "cell"])["flow"].sum()
-        both = both.join(own, how="inner")
+        both = both[both["size"] > 1].join(own, how="inner")
         both = both.assign(equal=_equal(both["flow"], both["sum"])).groupby("id")
         equal = both["equal"].mean() >= MOST
         sure = both["flow"].nunique() >= CONVINCING
         doubtful.extend(ids[equal.index[equal & ~sure]])
         return list(equal.index[equal & sure])
 
-    sums += judge(table.assign(id=within[table["id"]]).query("id >= 0"))
+    parents = within[table["id"]]
+    sums = judge(table.assign(id=parents)[parents >= 0])
     rest = table[~table["id"].isin(sums)]
     if len(rest):
         largest = rest.groupby("id")["flow"].sum().idxmax()
@@ -116,14 +126,32 @@ def _evident_sums(frame: pd.DataFrame, side: str) -> list[str]:
     return list(ids[sums])
 
 
+def _continents(frame: pd.DataFrame, side: str) -> list[str]:
+    """The continents that are the sums of their listed countries. One with less flow than those is the rest of it."""
+    members = countries_by_continent(list(frame[side].unique()))
+    if not members:
+        return []
+    flow = frame["flow"][frame["origin"] != frame["destination"]].groupby(frame[side]).sum()
+    flows = {id: (flow.get(id, 0), flow[flow.index.isin(countries)].sum()) for id, countries in members.items()}
+    sums = [id for id, (own, listed) in flows.items() if MOST * listed <= own <= listed / MOST]
+    rests = [id for id, (own, listed) in flows.items() if own < MOST * listed and id.casefold() in CONTINENTS]
+    if doubtful := [id for id in members if id not in (*sums, *rests)]:
+        raise ask(
+            f"In raw/flows, the {side}s {_some(doubtful)} may include countries that are listed too.",
+            "input",
+            f"totals = {json.dumps(sums + doubtful, ensure_ascii=False)}  # all the regions to leave out, or []",
+        )
+    return sums
+
+
 def _equal(total: pd.Series, parts: pd.Series) -> pd.Series:
     return (total - parts).abs() <= 0.01 * total
 
 
 def _one_level(rows: Rows, name: str) -> Rows:
     """Where a column such as sex splits a flow and also gives its total, only the total."""
-    frame = rows.frame[rows.frame[name].notna()]
-    cell = frame.groupby(["period", *ENDS, rows.origin["file"][frame.index]]).ngroup()
+    frame = rows.frame.fillna({name: ""})  # a total may go without a label
+    cell = frame.groupby(["period", *ENDS, rows.origin["file"]]).ngroup()
     split = frame[name].groupby(cell).transform("nunique") > 1
     if not split.any() or key(name) in map(key, rows.settings.only):
         return rows
@@ -134,7 +162,7 @@ def _one_level(rows: Rows, name: str) -> Rows:
         chosen = f'"{name}" = "{values[0][:40]}"  # or a list of the values that add up'
         return ask(f"{rows.origin['file'][frame.index[0]]}: {cause}.", "input.only", chosen)
 
-    if re.fullmatch(_UNITS, key(name)):
+    if re.fullmatch(_UNITS, key(name)) or values.str.fullmatch(_NO_COUNTS).any():
         raise question(f"column {name} gives each flow in several ways, which may not add up")
     named = values[values.str.fullmatch(_ALL_PEOPLE + "|t" * (key(name) in ("sex", "gender")))]
     is_total = frame[name] == (*named, *values)[0]
@@ -144,7 +172,9 @@ def _one_level(rows: Rows, name: str) -> Rows:
         if 2 * len(both) < len(parts) or not _equal(both["flow"], both["sum"]).mean() >= MOST:
             return rows
         if both["flow"].nunique() < CONVINCING and values[0] != "T":
-            raise question(f"in column {name}, {values[0][:40]} may be the total of the other values")
+            raise question(
+                f"in column {name}, {values[0][:40] or 'an empty cell'} may be the total of the other values"
+            )
     log.info("Column %s has a total, %s, which is used without its parts.", name, (*named, *values)[0])
     is_part = ~is_total & is_total.groupby(cell).transform("any")
     return rows.reject(is_part.reindex(rows.frame.index, fill_value=False), "part of a total", malformed=False)

@@ -76,7 +76,8 @@ def _from_years(
     names = pd.Series(table.columns, table.columns, "str")
     parts = names.str.extract(r"^(?P<measure>[^\W\d_]+)[_ .]?(?P<year>\d{4}.*)$")
     plain = read_periods(names[names.str.contains(r"\d\d")], settings)["year"].reindex(names.index).notna()
-    years = names.where(plain, parts["year"]).dropna()
+    is_sum = names.str.fullmatch(r"\d{4} ?[-–/] ?\d{4}") & names.str[:4].isin(names)  # 2018-2019 beside 2018
+    years = names.where(plain, parts["year"])[~is_sum].dropna()
     if "flow" in found or "year" in found or years.empty:
         return table, found
     table = _melted(table, list(years.index), "year")

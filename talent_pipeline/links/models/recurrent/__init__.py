@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from talent_pipeline.errors import CannotRun
 from talent_pipeline.links import pairs
 from talent_pipeline.links.models.recurrent.networks import DDNE, ENCODER_UNITS, EncoderRecurrentDecoder, initialise
-from talent_pipeline.links.models.recurrent.windows import Batch, Rows, padded
+from talent_pipeline.links.models.recurrent.windows import AdjacencyRows, Batch, padded
 from talent_pipeline.links.settings import LinksSettings
 from talent_pipeline.links.snapshots import LinkModel, Ranking, Snapshots
 from talent_pipeline.modelling.training import device, seeded, train
@@ -40,7 +40,7 @@ class LabelledBatch(NamedTuple):
 
 def busy_windows(history: Snapshots, window: int) -> int:
     """How many samples have a link in their window or their target."""
-    filled = np.cumsum(Rows(history, -window, history.nodes).index > 0, axis=0)
+    filled = np.cumsum(AdjacencyRows(history, -window, history.nodes).index > 0, axis=0)
     return int(np.count_nonzero(filled[window + 1 :] - filled[: -window - 1]))
 
 
@@ -52,7 +52,7 @@ def node_batches(history: Snapshots, width: int, window: int, seed: int) -> list
 
 def labelled_batches(history: Snapshots, width: int, window: int, seed: int) -> list[LabelledBatch]:
     """One sample per node and snapshot but the first."""
-    rows = Rows(history, 1 - window, width)
+    rows = AdjacencyRows(history, 1 - window, width)
     spans = np.lib.stride_tricks.sliding_window_view(rows.index, window + 1, axis=0)
     found = []
     for nodes in node_batches(history, width, window, seed):
@@ -145,7 +145,7 @@ class Recurrent(LinkModel):
     def predict(self, history: Snapshots, least: int = 0) -> Ranking:
         assert self.network is not None, "fit comes first"
         self.check_cells(history)
-        rows = Rows(history, len(history) - self.settings.window, max(self.nodes, history.nodes))
+        rows = AdjacencyRows(history, len(history) - self.settings.window, max(self.nodes, history.nodes))
         batch = Batch(rows.matrix, rows.index.T, device())
         predicted = self.network(batch).cpu().numpy()[batch.window]
         keys = pairs.among(np.arange(batch.nodes), history.directed)

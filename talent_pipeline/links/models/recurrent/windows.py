@@ -23,7 +23,7 @@ def padded(values: torch.Tensor, shape: Sequence[int]) -> torch.Tensor:
     return values
 
 
-class Rows:
+class AdjacencyRows:
     """The adjacency rows of snapshots `start` onward, `width` nodes wide.
 
     `index[t - start, node]` is a row of `matrix`. Row 0 is the empty one, and snapshots before the first are empty.

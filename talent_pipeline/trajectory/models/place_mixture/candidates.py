@@ -13,11 +13,10 @@ import pandas as pd
 from talent_pipeline.trajectory.models.naive import extrapolate
 from talent_pipeline.trajectory.models.place_mixture.crowd import Crowd
 from talent_pipeline.trajectory.sphere import length
-from talent_pipeline.trajectory.tracks import HISTORY, STEPS, Tracks
+from talent_pipeline.trajectory.tracks import DAY, HISTORY, HOUR, STEPS, WEEK, Tracks
 from talent_pipeline.trajectory.votes import Votes
 
 PLACES = 45
-HOUR, DAY, WEEK = 3600.0, 86400.0, 604800.0
 
 
 @dataclass(frozen=True)
