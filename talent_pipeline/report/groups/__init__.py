@@ -13,7 +13,7 @@ PAGES = {  # by group: the page, and the tables of which one must have rows
     "attrition": (attrition_page, ["attrition_scores"]),
     "evaluation": (evaluation_page, ["evaluation_scores"]),
     "trajectory": (trajectory_page, ["trajectory_scores"]),
-    "links": (links_page, ["link_scores", "corridor_scores"]),
+    "links": (links_page, ["link_scores", "corridor_scores WHERE EXISTS (FROM years)"]),
 }
 
 

@@ -30,7 +30,7 @@ def leavers(warehouse: Warehouse, trusted: bool) -> Part:
     part = Part("Where leavers are expected")
     now = warehouse.row("FROM attrition_outlook WHERE actual_leavers IS NULL ORDER BY as_of DESC")
     if not now or not now.people or now.expected_leavers is None:
-        part.findings.append("There are too few current employees to show their expected leavers.")
+        part.findings.append("No expected leavers can be shown: they would rest on too few employees or past leavers.")
         return part
     leaving = (
         f"about {now.expected_leavers:,.0f} of {'some ' if warehouse.about else ''}{now.people:,} current employees"
