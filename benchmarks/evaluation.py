@@ -53,6 +53,7 @@ def files(data: Path) -> None:
     for file, seeds in SEEDS.items():
         scores = pd.concat(backtest(read(data, file, seed), SETTINGS, seed)[1] for seed in range(seeds))
         by_model = scores.groupby("model", sort=False)
+        show(scores.iloc[: len(scores) // seeds][["model", "accuracy", "kappa"]])  # seed 0
         spread = by_model[["accuracy", "kappa"]].std().add_suffix("_sd")
         print(file, "published:", ", ".join(scores.loc[scores["published"], "setting"]))
         show(by_model[["accuracy", "macro_f1", "kappa"]].mean().join(spread).reset_index())
