@@ -86,7 +86,7 @@ def test_score_repeats_the_runs_risks_for_a_roster_saved_another_way(simulated, 
     )
     said = scoring.score(lake, "attrition", tmp_path / "new.csv", tmp_path / "out.csv", None, None)
     scored, risk = pd.read_csv(tmp_path / "out.csv").sort_values("employee_id"), lake.read(tables.RISK)
-    np.testing.assert_allclose(scored["risk"], risk["risk"], atol=1e-6)
+    np.testing.assert_allclose(scored["risk"], risk["risk"], atol=1e-5)  # single precision, in another order
     assert scored["flagged"].tolist() == risk["flagged"].tolist() and risk["flagged"].any()
     assert "no horizon" in said and scored["model_version"].astype(str)[0] in said
     assert (tmp_path / "out.csv").stat().st_mode & 0o777 == 0o600

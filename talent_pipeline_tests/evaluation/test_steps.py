@@ -98,7 +98,7 @@ def test_score_repeats_the_runs_grades(lake, tmp_path):
     said = scoring.score(lake, "evaluation", lake.raw_files("evaluation")[0], tmp_path / "out.csv", None, None)
     scored, grades = pd.read_csv(tmp_path / "out.csv").sort_values("employee_id"), lake.read(tables.GRADES)
     assert list(scored) == [*grades, "model_version"] and "SIMULATED" in said
-    np.testing.assert_allclose(scored["expected_place"], grades["expected_place"], atol=1e-6)
+    np.testing.assert_allclose(scored["expected_place"], grades["expected_place"], atol=1e-5)
     assert scored["given_grade"].fillna("").tolist() == grades["given_grade"].fillna("").tolist()
 
 
