@@ -100,7 +100,7 @@ def read_timeline(
     if listed is not None:
         listed = listed if as_of is None else listed[listed <= as_of]
         if not len(listed):
-            raise InputError(f"The attrition table has no snapshot on or before as_of ({as_of}).")
+            raise InputError(f"The attrition table lists nobody as employed by {as_of or 'its last snapshot'}.")
         as_of = listed[-1]
     days = _month_ends(last_known_day(seen, exits) if as_of is None else as_of, listed)
     known = ~(seen > days[NOW])
