@@ -99,6 +99,10 @@ def test_the_map_zooms_and_a_click_chooses_the_region_under_it(tab, reported):
     canvas.click(position={"x": box["width"] / 2 + 17, "y": box["height"] / 2 - 18})
     settled(tab)
     assert tab.inner_text("h1") == "São Paulo"
+    after_zooming = canvas.evaluate("canvas => canvas.toDataURL()")
+    tab.reload()
+    settled(tab)
+    assert (canvas.evaluate("canvas => canvas.toDataURL()") == after_zooming) is True  # no label was left behind
 
 
 def test_segments_count_by_the_job_joined_and_the_job_left_and_warnings_show(tab, edited, tmp_path):
