@@ -86,7 +86,7 @@ def volume(network: Network, span: Span) -> list[str]:
     moves, before = network.spans[span].moves, network.spans.get(Span(span.first - 1, span.last - 1))
     sentence = f"The data shows {network.warehouse.about}{moves:{network.count}} moves"
     sentence += f" between employers in {span}" if network.kind == "employer" else f" in {span}"
-    if network.kind == "region" and network.warehouse.value("SELECT has_inside()"):
+    if network.kind == "region" and network.warehouse.value("SELECT getvariable('has_inside')"):
         sentence += ", those inside a region included"
     if before and span.first == span.last and {span.first - 1, span.first} <= {*network.years_that_are("complete")}:
         sentence += f", against {before.moves:{network.count}} the year before"

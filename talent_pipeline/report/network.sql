@@ -51,8 +51,8 @@ SEMI JOIN (SELECT kind, first_year AS year, id FROM totals WHERE first_year = la
 USING (kind, year, id)
 WHERE peer_rank <= 6 AND similarity > 0;
 
--- Whether the years' totals hold moves inside a region, which no forecast does.
-CREATE OR REPLACE TEMP MACRO has_inside() AS EXISTS (FROM period_flows WHERE origin = destination AND origin <> 'other');
+-- Whether the years' totals hold moves inside a region, which no forecast does. Small ones lie in (other, other).
+SET VARIABLE has_inside = (SELECT coalesce(sum(flow) FILTER (origin = destination) > 0.01 * sum(flow), false) FROM flows);
 
 -- One figure for each series and year: the model's where there is one, else the count. A null id is the whole.
 CREATE OR REPLACE TEMP VIEW trends AS
@@ -62,19 +62,19 @@ WITH counts AS (
     UNION ALL SELECT 'employer', year, employer_id, measure, value
     FROM (SELECT year, employer_id, hires, departures FROM employer_years) UNPIVOT (value FOR measure IN (hires, departures))
     UNION ALL SELECT kind, year, NULL, 'moves', moves FROM year_totals WHERE moves IS NOT NULL
-    UNION ALL SELECT 'region', year, NULL, 'between', sum(flow) FROM flows WHERE origin <> destination AND has_inside() GROUP BY year
+    UNION ALL SELECT 'region', year, NULL, 'between', sum(flow) FROM flows WHERE origin <> destination AND getvariable('has_inside') GROUP BY year
 ),
 modelled AS (
     SELECT 'region' AS kind, year, region_id AS id, measure, forecast AS value, lower, upper FROM region_forecasts
     UNION ALL BY NAME SELECT 'employer' AS kind, * RENAME (employer_id AS id, forecast AS value) FROM employer_forecasts
-    UNION ALL BY NAME SELECT 'region' AS kind, if(has_inside(), 'between', 'moves') AS measure, * RENAME (forecast AS value) FROM total_forecasts
+    UNION ALL BY NAME SELECT 'region' AS kind, if(getvariable('has_inside'), 'between', 'moves') AS measure, * RENAME (forecast AS value) FROM total_forecasts
 ),
 candidates AS (
     SELECT
         kind, year, id, measure, value, lower, upper,
         if(status = 'provisional', 'estimate', 'forecast') AS basis, 1 AS turn
     FROM modelled LEFT JOIN year_totals USING (kind, year) WHERE value IS NOT NULL AND id IS DISTINCT FROM 'other'
-    UNION ALL SELECT kind, year, NULL, 'moves', estimated_moves, estimated_lower, estimated_upper, 'estimate', 2
+    UNION ALL SELECT kind, year, NULL, 'moves', estimated_moves, estimated_lower, estimated_upper, 'estimate', 0
     FROM year_totals WHERE status = 'provisional' AND estimated_moves IS NOT NULL
     UNION ALL SELECT kind, year, id, measure, value, NULL, NULL, if(status = 'complete', 'counted', 'so far'), 3
     FROM counts JOIN year_totals USING (kind, year)

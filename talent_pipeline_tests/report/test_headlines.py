@@ -115,6 +115,21 @@ def test_the_newest_year_leads_as_an_estimate_with_its_evidence(edited):
     assert own.findings[0] == "Estimate for 2016: a net flow of about −3 (80% interval −33 to +27)."
 
 
+def test_hidden_moves_inside_regions_are_not_set_against_a_forecast_that_leaves_them_out(edited):
+    with edited(
+        """
+        UPDATE flows SET origin = 'other', destination = 'other' WHERE origin = destination;
+        INSERT INTO years BY NAME SELECT 2016 AS year, 9000 AS moves, 'provisional' AS status, 9500 AS estimated_moves;
+        """
+    ) as warehouse:
+        network = networks(warehouse)["region"]
+        assert headlines.newest_year(network)[0].startswith(
+            "Estimate for 2016: about 9,500 moves, of which about 9,000"
+        )
+        between = warehouse.value("SELECT sum(flow) FROM flows WHERE year = 2015 AND origin <> destination")
+        assert headlines.next_year(network)[0].endswith(f"against {between:,.0f} in 2015.")
+
+
 def test_the_forecast_is_measured_against_the_best_simple_rule(edited):
     with edited(
         """
