@@ -51,7 +51,7 @@ def forecast_turnover(
 def to_forecast(turnover: pd.DataFrame, complete: pd.Series, employers: pd.DataFrame, settings: Settings) -> list[str]:
     """Those with most hires, and those in `always`. One that is long gone takes no place, however large it was."""
     known = turnover[turnover["year"].isin(complete) & (turnover["employer_id"] != POOLED)]
-    recent = known.loc[known["year"].isin(complete.nlargest(LOOKBACK)), "employer_id"]
-    hires = known[known["employer_id"].isin(recent)].groupby("employer_id")["hires"].sum()
+    sizes = known.groupby("employer_id").agg(hires=("hires", "sum"), last_year=("year", "max"))
+    hires = sizes.loc[sizes["last_year"].isin(complete.nlargest(LOOKBACK)), "hires"]
     always = employers.loc[employers["is_always"].astype(bool), "employer_id"]
     return [*hires.nlargest(settings.employers.max_forecast).index, *always]

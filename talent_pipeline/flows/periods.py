@@ -21,10 +21,13 @@ PERIODS = f"""
 
     -- Few people take one corridor twice. Finding them by a hash costs far less than counting everyone apart.
     CREATE TABLE repeats AS
-    WITH again AS (SELECT hash(person, origin, destination) AS mark FROM moves GROUP BY mark HAVING count(*) > 1)
-    SELECT first_year, last_year, origin, destination,
-        count(DISTINCT (person, year)) - count(DISTINCT person) AS repeats
-    FROM moves SEMI JOIN again ON hash(person, origin, destination) = mark JOIN spans USING (year)
+    WITH again AS (SELECT hash(person, origin, destination) AS mark FROM moves GROUP BY mark HAVING count(*) > 1),
+    taken AS (
+        SELECT *, lag(year) OVER (PARTITION BY person, origin, destination ORDER BY year) AS year_before
+        FROM moves SEMI JOIN again ON hash(person, origin, destination) = mark
+    )
+    SELECT first_year, last_year, origin, destination, count(*) AS repeats
+    FROM taken JOIN spans USING (year) WHERE year_before BETWEEN first_year AND year - 1
     GROUP BY ALL;
 
     SET threads = 1;  -- sums of fractions then come out the same in every run

@@ -67,12 +67,12 @@ SELECT
 FROM judged;
 
 CREATE TABLE region_partners AS
-WITH placed AS (
-    SELECT *, row_number() OVER (PARTITION BY year, region_id, direction ORDER BY flow DESC, partner_id) AS rank
-    FROM ends
-    WHERE partner_id <> 'other'
-    QUALIFY rank <= getvariable('partners')
-)
+WITH largest AS (  -- twice as fast as ranking all partners
+    SELECT year, region_id, direction, min({'negated': -flow, 'id': partner_id}, getvariable('partners')) AS top
+    FROM ends WHERE partner_id <> 'other' GROUP BY ALL
+),
+listed AS (SELECT * EXCLUDE (top), generate_subscripts(top, 1) AS rank, unnest(top) AS partner FROM largest),
+placed AS (SELECT *, partner.id AS partner_id, -partner.negated AS flow FROM listed)
 SELECT year, region_id, direction, rank, partner_id, flow, flow / if(direction = 'in', inflow, outflow) AS share
 FROM placed JOIN totals USING (year, region_id);
 
