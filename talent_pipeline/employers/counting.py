@@ -55,10 +55,10 @@ def count_employers(careers: Mapping[Table, Stored], settings: Settings, scratch
         flows = count_cells(connection, "between_employers")
         turnover = connection.sql(TURNOVER, params={"last_year": int(dump["as_of"][:4])}).to_arrow_table().to_pandas()
     pool = pd.DataFrame({"employer_id": [POOLED], "name": "Other employers", "is_always": False})
-    pool = pool[pool["employer_id"].isin(turnover["employer_id"])]
+    has_pool = turnover["employer_id"].eq(POOLED).any()
     return Output(
         {
-            tables.EMPLOYERS: pd.concat([employers[pool.columns], pool]),
+            tables.EMPLOYERS: pd.concat([employers[pool.columns], pool if has_pool else None]),
             tables.EMPLOYER_FLOWS: flows,
             tables.EMPLOYER_TURNOVER: turnover,
             tables.EMPLOYER_YEAR_TOTALS: year_totals(flows, turnover, settings, dump["as_of"]),
