@@ -155,7 +155,7 @@ def export(
     from talent_pipeline.publish.export import export as write_files
 
     with opened(lake) as found:
-        typer.echo("\n".join(map(str, write_files(found.warehouse, form.lower(), out))))
+        typer.echo("\n".join(map(str, write_files(found, form.lower(), out))))
 
 
 @app.command()

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -56,7 +57,7 @@ def refuse_emptied(lake: Lake, step: Step) -> None:
 
 
 def store(lake: Lake, step: Step, build: Callable[[Lake], Output]) -> Stamp:
-    stamp = Stamp(recipe=step.recipe(lake), inputs=step.input_versions(lake))
+    stamp = Stamp(recipe=step.recipe(lake), inputs=step.input_versions(lake), built_at=time.time())
     refuse_mixed(lake, step, stamp.inputs)
     stamp.simulated = step.is_simulated(lake) or not simulated_assets(lake).isdisjoint(step.inputs)
     label = step.group.capitalize() + " (SIMULATED)" * stamp.simulated

@@ -13,6 +13,7 @@ class Stamp(BaseModel):
     recipe: str = ""  # a digest of its settings and code; empty until the step has succeeded
     inputs: dict[str, str] = {}  # the version of each asset that it read
     outputs: dict[str, str] = {}  # and of each that it wrote
+    built_at: float = 0  # seconds since 1970
     simulated: bool = False
     failed: bool = False
     warnings: list[str] = []  # said again when the work is skipped

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 
+import duckdb
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -150,14 +151,25 @@ class Lake:
             )
         if shared and TABLES[name].access != "shared":
             raise InputError(f"`{name}` is not in the warehouse, because it is not safe to share.")
-        in_warehouse = shared or name == "pipeline_status"
-        if not (self.warehouse.exists() if in_warehouse else self.asset_files(name)):
+        if shared or name == "pipeline_status":
+            with self.open_warehouse() as connection:
+                return connection.table(name).to_arrow_table().to_pandas()
+        if not self.asset_files(name):
             raise InputError(f"{self.root} holds no `{name}` yet. `talent-pipeline run` builds it, if it has input.")
-        if not in_warehouse:
-            return self.read(TABLES[name])
+        return self.read(TABLES[name])
+
+    @contextmanager
+    def open_warehouse(self) -> Iterator[duckdb.DuckDBPyConnection]:
+        """Read-only. One that was built under another release's rule, or a lower `min_cell`, is not to be shared."""
+        if not self.warehouse.exists():
+            raise InputError(f"{self.warehouse} is not built yet. Run `talent-pipeline run` first.")
         with connect() as connection:
-            connection.execute(f"ATTACH {literal(self.warehouse)} AS warehouse (READ_ONLY)")
-            return connection.table(f"warehouse.{name}").to_arrow_table().to_pandas()
+            connection.execute(f"ATTACH {literal(self.warehouse)} AS warehouse (READ_ONLY); USE warehouse")
+            if not connection.sql("FROM duckdb_tables() WHERE table_name = 'rounding'").fetchall():
+                raise InputError(f"{self.warehouse} is from another release. `talent-pipeline run` renews it.")
+            if connection.sql(f"FROM pipeline_status WHERE min_cell < {self.settings.publish.min_cell}").fetchall():
+                raise InputError("`min_cell` has risen since the warehouse was built. Run `talent-pipeline run` first.")
+            yield connection
 
     def read_model(self, name: str) -> dict[str, bytes]:
         """The files that a step saved as its model, by name. `manifest.json` says what it was trained on."""

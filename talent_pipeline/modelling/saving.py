@@ -65,7 +65,7 @@ def save(value: object, name: str) -> dict[str, bytes]:
 
 def load(files: Mapping[str, bytes], name: str) -> Any:
     if not {f"{name}.json", f"{name}.safetensors"} <= files.keys():
-        raise InputError(f"This release has not trained the model `{name}`. Run its group first.")
+        raise InputError("The stored model is from another release. `talent-pipeline run` trains it again.")
     arrays = safetensors.numpy.load(files[f"{name}.safetensors"])
 
     def decode(item: dict[str, Any]) -> Any:

@@ -1,4 +1,4 @@
-"""The warehouse as files for other tools. Nothing else of the lake is read."""
+"""The warehouse as files for other tools. No other data of the lake is read."""
 
 import codecs
 import logging
@@ -11,11 +11,12 @@ import xlsxwriter
 from pyarrow import csv
 
 from talent_pipeline.errors import InputError
-from talent_pipeline.lake.engine import connect, literal
+from talent_pipeline.lake.store import Lake
 
 log = logging.getLogger(__name__)
 
 SHEET_ROWS = 1_048_575  # Excel's limit, less the header
+BEHIND = "SELECT DISTINCT asset_group FROM pipeline_status WHERE status IN ('failed', 'out of date') ORDER BY 1"
 LOCATIONS = "SELECT region_id AS id, name, latitude AS lat, longitude AS lon FROM regions WHERE lat + lon IS NOT NULL"
 LOCATED = f"IN (SELECT id FROM ({LOCATIONS}))"
 CORRIDORS = f"origin <> destination AND origin {LOCATED} AND destination {LOCATED}"
@@ -29,20 +30,19 @@ FLOWMAP = {
 }
 
 
-def export(warehouse: Path, form: str, folder: Path) -> list[Path]:
+def export(lake: Lake, form: str, folder: Path) -> list[Path]:
     """Returns the files that it wrote."""
     writers = {"flowmap": write_flowmap, "csv": write_tables, "xlsx": write_workbook}
     if form not in writers:
         raise InputError(f"There is no format `{form}`. Choose from {', '.join(writers)}.")
-    if not warehouse.exists():
-        raise InputError(f"{warehouse} is not built yet. Run `talent-pipeline run` first.")
-    if folder.resolve().is_relative_to(warehouse.parent / "raw"):
+    if folder.resolve().is_relative_to(lake.raw):
         raise InputError(f"{folder} is among the lake's inputs. Choose another folder.")
-    with connect() as connection:
-        connection.execute(f"ATTACH {literal(warehouse)} AS warehouse (READ_ONLY); USE warehouse")
+    with lake.open_warehouse() as connection:
         folder.mkdir(parents=True, exist_ok=True)
         if connection.sql("FROM pipeline_status WHERE simulated").fetchall():
             log.warning("These files hold SIMULATED data.")
+        for (group,) in connection.sql(BEHIND).fetchall():
+            log.warning("The %s results are behind their input. `talent-pipeline run %s` renews them.", group, group)
         return writers[form](connection, folder)
 
 

@@ -4,7 +4,6 @@ import json
 from typing import Any
 
 from talent_pipeline.catalog import TABLES
-from talent_pipeline.lake.engine import connect, literal
 from talent_pipeline.lake.store import Lake
 
 ROWS = 8
@@ -12,8 +11,7 @@ ROWS = 8
 
 def previews(lake: Lake) -> dict[str, list[dict[str, Any]]]:
     """By table, for those that have rows. Values are numbers, text or None."""
-    with connect() as connection:
-        connection.execute(f"ATTACH {literal(lake.warehouse)} AS warehouse (READ_ONLY); USE warehouse")
+    with lake.open_warehouse() as connection:
         shared = [name for name, table in TABLES.items() if table.access == "shared"]
         query = " UNION ALL ".join(
             f"SELECT '{name}', to_json(t) FROM (FROM {name} LIMIT {ROWS}) AS t" for name in shared

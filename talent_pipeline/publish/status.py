@@ -17,7 +17,8 @@ CURRENT, OUT_OF_DATE, FAILED, NOT_RUN = "current", "out of date", "failed", "not
 def pipeline_status(lake: Lake, steps: Sequence[Step]) -> pd.DataFrame:
     """`steps` come in dependency order."""
     status = statuses(lake, steps)
-    left_out = withheld(lake, sorted(steps, key=lambda step: status[step] != CURRENT))
+    built = build_times(lake, steps)
+    left_out = withheld(lake, sorted(steps, key=lambda step: (status[step] != CURRENT, -built[step])))
     min_cell = lake.settings.publish.min_cell
     rows = [
         (step.name, step.group, status[step], read_stamp(lake, step.name).simulated, min_cell, step in left_out)
@@ -32,11 +33,21 @@ def statuses(lake: Lake, steps: Sequence[Step]) -> dict[Step, str]:
         stamp = read_stamp(lake, step.name)
         status[step] = FAILED if stamp.failed else OUT_OF_DATE if stamp.recipe else NOT_RUN
         upstream = [status[other] for other in status if not set(other.outputs).isdisjoint(step.inputs)]
-        if status[step] == OUT_OF_DATE and set(upstream) <= {CURRENT}:
-            with suppress(InputError, OSError):  # input that cannot be read is not known to be the same
-                if step.is_current(lake):
-                    status[step] = CURRENT
+        with suppress(InputError, OSError):  # input that cannot be read is not known to be the same, or gone
+            if status[step] == OUT_OF_DATE and set(upstream) <= {CURRENT} and step.is_current(lake):
+                status[step] = CURRENT
+            elif status[step] == FAILED and not stamp.recipe and not step.has_input(lake):
+                status[step] = NOT_RUN  # the files that it failed on were taken away
     return status
+
+
+def build_times(lake: Lake, steps: Sequence[Step]) -> dict[Step, float]:
+    """When each step was built or, if that is earlier, one that it rests on. So none is newer than its inputs."""
+    built: dict[Step, float] = {}
+    for step in steps:
+        upstream = [built[other] for other in built if not set(other.outputs).isdisjoint(step.inputs)]
+        built[step] = min([read_stamp(lake, step.name).built_at, *upstream])
+    return built
 
 
 def withheld(lake: Lake, steps: Sequence[Step]) -> set[Step]:

@@ -70,6 +70,11 @@ def test_every_stored_row_and_model_opens_before_anything_is_rebuilt(released, l
     assert pairs["forecast"].sum() == pytest.approx(rows(old.restricted, "SELECT sum(forecast) FROM forecasts")[0][0])
 
 
+def test_the_first_releases_warehouse_is_not_exported(lake, tmp_path):
+    result = CliRunner().invoke(app, ["export", "csv", "--out", str(tmp_path / "out"), "--lake", str(lake.root)])
+    assert "from another release" in result.output and not (tmp_path / "out").exists()
+
+
 def test_a_run_keeps_the_run_history_the_operators_settings_and_the_previous_dump(released, lake):
     run(lake, "patterns")
     for table in ("SELECT year, origin, destination, flow FROM flows", "SELECT year, region_id, change FROM revisions"):

@@ -6,6 +6,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from talent_pipeline.errors import InputError
+from talent_pipeline.flows.tables import FLOWS, YEARS
 from talent_pipeline.lake.output import Output
 from talent_pipeline.lake.running import clear_steps, run_step
 from talent_pipeline.lake.stamp import read_stamp
@@ -14,6 +15,7 @@ from talent_pipeline.lake.store import Lake
 from talent_pipeline.lake.table import Column, Table
 from talent_pipeline.lake.tables import ACCOUNTING
 from talent_pipeline.lake.writing import FailedCheck
+from talent_pipeline.publish.status import pipeline_status
 
 COLUMNS = (Column("year", "INTEGER", "."), Column("value", "DOUBLE", "."))
 BY_YEAR = Table("by_year", ".", COLUMNS, key=("year",), yearly=True)
@@ -71,6 +73,26 @@ def test_a_step_refuses_inputs_that_are_missing_or_from_different_dumps(tmp_path
         run_step(lake, choose, nothing)
 
 
+def test_a_failing_dump_leaves_the_newest_good_one_in_the_warehouse(tmp_path):
+    first, second = (
+        Step(table.name, "patterns", ("whole",), (table.name,), (table,), ("flows",)) for table in (FLOWS, YEARS)
+    )
+    run_step(run(tmp_path, "2001,1"), first, lambda lake: Output({}))
+    run_step(run(tmp_path, "2001,2"), second, lambda lake: Output({}))
+    with pytest.raises(FailedCheck):
+        run(tmp_path, "2001,-1")
+    assert pipeline_status(Lake(tmp_path), [COPY, first, second])["withheld"].tolist() == [False, True, False]
+
+
+def test_a_failure_is_forgotten_once_the_only_files_ever_given_are_taken_away(tmp_path):
+    with pytest.raises(FailedCheck):
+        run(tmp_path, "2001,-1")
+    lake = Lake(tmp_path)
+    assert pipeline_status(lake, [COPY])["status"].item() == "failed"
+    lake.raw_files("flows")[0].unlink()
+    assert pipeline_status(lake, [COPY])["status"].item() == "not run"
+
+
 def test_work_is_redone_only_when_input_settings_or_stored_files_change(tmp_path):
     calls.clear()
     lake = run(tmp_path, "2001,1")
@@ -84,7 +106,7 @@ def test_work_is_redone_only_when_input_settings_or_stored_files_change(tmp_path
     lake.files(BY_YEAR)[0].unlink()
     run(tmp_path)
     assert len(calls) == 4
-    assert json.loads(lake.read_model("copy")["manifest.json"])["publish"] == {"min_cell": 3}
+    assert json.loads(lake.read_model("copy")["manifest.json"])["publish"]["min_cell"] == 3
 
 
 @pytest.mark.parametrize(

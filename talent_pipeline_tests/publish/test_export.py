@@ -55,6 +55,12 @@ def test_csv_holds_no_formula_and_no_table_of_an_earlier_export(lake, tmp_path):
     assert pd.read_csv(tmp_path / "forecasts.csv").empty and not (tmp_path / "link_scores.csv").exists()
 
 
+def test_a_warehouse_of_a_lower_min_cell_than_the_settings_ask_is_not_exported(lake, tmp_path):
+    shutil.copytree(lake, tmp_path / "lake")
+    (tmp_path / "lake" / "pipeline.toml").write_text("[publish]\nmin_cell = 10")
+    assert "`min_cell` has risen" in export(tmp_path / "lake", "csv", tmp_path / "out").output
+
+
 def test_a_workbook_keeps_text_as_text(lake, tmp_path):
     assert export(lake, "xlsx", tmp_path).exit_code == 0
     book = CalamineWorkbook.from_path(tmp_path / "warehouse.xlsx")
