@@ -1,5 +1,6 @@
 """The stored attrition model, which gives current employees their risk, flag and reasons."""
 
+import logging
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date
@@ -19,10 +20,12 @@ from talent_pipeline.modelling import saving
 from talent_pipeline.modelling.threads import threads_for
 from talent_pipeline.reading.frames import Rows
 from talent_pipeline.tabular.features import FeatureTable
-from talent_pipeline.tabular.names import squash
-from talent_pipeline.tabular.reasons import as_text, main_reasons
-from talent_pipeline.tabular.roster import Roster, reread_roster
+from talent_pipeline.tabular.names import listing, squash
+from talent_pipeline.tabular.reasons import as_text, in_words, main_reasons
+from talent_pipeline.tabular.roster import Roster
 from talent_pipeline.tabular.scorer import FINAL, Scorer, scored_by
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -67,14 +70,13 @@ class RiskModel:
                 risk = probabilities[:, 1]
             effects = scorer.effects(features.values, fold, lambda p: np.log(p[:, 1] / p[:, 0]))
         reasons = main_reasons(effects, known[list(features.names)])
-        phrases = reasons["column_name"] + " = " + reasons["value"] + "; "
         department = departments(people, self.department)
         table = people.people.assign(
             risk=risk,
             as_of=None if as_of is None else as_of.item(),
             horizon_months=self.horizon and self.horizon.months,
             flagged=self.flags & (flagged == 1) & (effects != 0).any(axis=1),  # equal risks single nobody out
-            reasons=phrases.groupby(reasons["position"]).sum().str[:-2],
+            reasons=in_words(reasons),
             department=pd.Series(department, people.people.index, "str"),
             scored_by=scored_by(fold),
         )
@@ -84,19 +86,22 @@ class RiskModel:
 def score(files: Mapping[str, bytes], rows: Rows, as_of: date | None = None) -> tuple[pd.DataFrame, Roster]:
     """`tables.RISK` for the current employees of another roster, from a stored model, and their rows."""
     model: RiskModel = saving.load(files, "predictor")
-    roster = reread_roster(rows, "attrition", model.scorer.kinds, model.scorer.roles)
+    roster = model.scorer.read(rows, "attrition")
     if model.horizon is None:
         people = roster.only(current_rows(roster, labels_of(roster, model.meanings, by_exit=True)))
         return model.risks(people, people.typed, None).table, people
 
-    if missing := [n for n, role in model.scorer.roles.items() if role == "hire date" and n not in roster.typed]:
-        raise InputError(f'The attrition model was trained with "{missing[0]}", which this file lacks.')
     horizon = model.horizon
+    needed = ("hire date", "id") if horizon.recent else ("hire date",)  # the id finds a person's stored rows
+    if missing := [n for n, role in model.scorer.roles.items() if role in needed and n not in roster.typed]:
+        raise InputError(f"The attrition model was trained with {listing(missing)}, which this file lacks.")
     day: np.datetime64 | None = np.datetime64(as_of) if as_of else None
     if day is None and not has_snapshots(roster):
         latest = last_known_day(dates_of(roster, "hire date"), dates_of(roster, "exit date"))
         day = max(latest, np.datetime64(horizon.as_of))
     timeline = read_timeline(roster, labels_of(roster, model.meanings), day, horizon.covered, horizon.some_exits)
+    if timeline.days[NOW] < np.datetime64(horizon.as_of):
+        log.warning("The model has seen who left up to %s, so these earlier risks are no test of it.", horizon.as_of)
     at = current_entries(timeline)
     known = describe(roster, timeline, at, NOW, _continued(horizon, roster, timeline, at))
     people = roster.only(timeline.row[at])

@@ -28,9 +28,9 @@ from talent_pipeline.tabular.models.boosted_trees import BoostedTrees
 from talent_pipeline.tabular.models.class_shares import ClassShares
 from talent_pipeline.tabular.models.classifier import Classifier
 from talent_pipeline.tabular.names import listing
-from talent_pipeline.tabular.reasons import drivers, main_reasons
+from talent_pipeline.tabular.reasons import drivers, in_words, main_reasons
 from talent_pipeline.tabular.recipes import WINNER, Rules
-from talent_pipeline.tabular.roster import Roster, reread_roster
+from talent_pipeline.tabular.roster import Roster
 from talent_pipeline.tabular.scorer import Scorer, scored_by
 from talent_pipeline.tabular.staff import Staff
 
@@ -109,7 +109,7 @@ def grade(table: Rows, settings: EvaluationSettings, seed: int) -> Output:
 def score(model: Mapping[str, bytes], table: Rows) -> tuple[pd.DataFrame, Roster]:
     """`tables.GRADES` for another roster, from a stored model, with the roster's rows in the same order."""
     scorer, grades = saving.load(model, "predictor")
-    roster = reread_roster(table, "evaluation", scorer.kinds, scorer.roles)
+    roster = scorer.read(table, "evaluation")
     features = FeatureTable.of(roster.typed, scorer.levels)
     given = [places_of(roster.text[name], grades) for name in roster.having("label")] or [np.full(len(roster.text), -1)]
     return _judge(scorer, grades, roster, features, scorer.folds_of(roster, features), given[0])[0], roster
@@ -123,8 +123,6 @@ def _judge(
         probabilities, predicted = scorer.predict(features.values, fold)
         found = scorer.effects(features.values, fold, expected_grade)
     reasons = main_reasons(found, roster.typed[list(features.names)], either_way=True)
-    ends = np.where(reasons["effect"] > 0, " (up); ", " (down); ")
-    phrases = reasons["column_name"] + " = " + reasons["value"] + ends
     names = pd.array([*grades, None], dtype="str")
     people = roster.people.assign(
         record=roster.people.groupby("employee_id").cumcount() + 1,
@@ -133,7 +131,7 @@ def _judge(
         given_grade=names[given],
         probability=probabilities[np.arange(len(given)), predicted],
         expected_place=expected_grade(probabilities),
-        reasons=phrases.groupby(reasons["position"]).sum().str[:-2],
+        reasons=in_words(reasons, np.where(reasons["effect"] > 0, " (up)", " (down)")),
         scored_by=scored_by(fold),
     )
     return people[tables.GRADES.names], probabilities, predicted, found, reasons

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
-from sklearn.preprocessing import MinMaxScaler, OneHotEncoder, StandardScaler
+from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
 from talent_pipeline.tabular.features import MOST_EMPTY, MOST_LEVELS, FeatureTable
 
@@ -19,6 +19,8 @@ class Encoder:
     Columns that are constant or over 70% empty are dropped. A blank number becomes the median and sets an indicator.
     A category has one indicator for each of its commonest levels, blank being a level, and one for all rarer levels.
     A column of ticks and blanks is a category, however few the ticks.
+
+    Only arrays are kept of scikit-learn's transformers: loading those from a file imports all of it, and torch.
     """
 
     def __init__(self, features: FeatureTable, rows: np.ndarray) -> None:
@@ -30,24 +32,21 @@ class Encoder:
         self.numbers, self.categories = np.flatnonzero(kept & (sizes == 0)), np.flatnonzero(kept & (sizes > 0))
         self.gappy = self.numbers[blank[:, self.numbers].sum(axis=0) >= _FEWEST_PER_LEVEL]
         self.median = np.nanmedian(values[:, self.numbers], axis=0)
-        self.standard, self.unit = StandardScaler(), MinMaxScaler(clip=True)
+        self.mean = self.deviation = self.unit_scale = self.unit_shift = np.empty(0)
         if len(self.numbers):
             # One salary typed with three zeros too many must not flatten all the others.
             filled = self.filled(values)
             low, high = np.quantile(filled, [0.005, 0.995], axis=0, method="nearest")
             reach = np.where(high > low, high - low, np.inf)
-            for scaler in (self.standard, self.unit):
-                scaler.fit(np.clip(filled, low - reach, high + reach))
+            tamed = np.clip(filled, low - reach, high + reach)
+            standard, unit = StandardScaler().fit(tamed), MinMaxScaler().fit(tamed)
+            self.mean, self.deviation = standard.mean_, standard.scale_
+            self.unit_scale, self.unit_shift = unit.scale_, unit.min_
 
         # The models' cost grows with the square of their width, so many large categories keep fewer levels each.
         most = next(most for most in range(MOST_LEVELS, 1, -1) if np.minimum(sizes, most).sum() <= _MOST_INDICATORS)
-        self.levels = OneHotEncoder(
-            min_frequency=_FEWEST_PER_LEVEL, max_categories=most, handle_unknown="ignore", sparse_output=False
-        )
-        owners = []
-        if len(self.categories):
-            names = self.levels.fit(values[:, self.categories]).get_feature_names_out(self.categories.astype(str))
-            owners = [int(name.partition("_")[0]) for name in names]
+        self.slots = [_slots(values[:, column], sizes[column], most) for column in self.categories]
+        owners = self.categories.repeat([slots.max() + 1 for slots in self.slots])
         #: For each column of `Design.standard` and `Design.unit`, the feature it comes from.
         self.source = np.r_[self.numbers, self.gappy, owners].astype(np.intp)
 
@@ -73,13 +72,17 @@ class Design:
     @cached_property
     def numbers(self) -> np.ndarray:
         """The numbers alone: filled, standardised, and clipped at five standard deviations."""
-        return _transform(self.encoder.standard, self.encoder.filled(self.values)).clip(-_CLIP, _CLIP)
+        standard = (self.encoder.filled(self.values) - self.encoder.mean) / self.encoder.deviation
+        return standard.astype(np.float32).clip(-_CLIP, _CLIP)
 
     @cached_property
     def indicators(self) -> np.ndarray:
         """The indicators alone: of blank numbers, then of levels."""
-        levels = _transform(self.encoder.levels, self.values[:, self.encoder.categories])
-        return np.hstack([np.isnan(self.values[:, self.encoder.gappy]), levels])
+        blocks = [np.isnan(self.values[:, self.encoder.gappy])]
+        for column, slots in zip(self.encoder.categories, self.encoder.slots, strict=True):
+            codes = np.nan_to_num(self.values[:, column], nan=-1).astype(np.intp)
+            blocks.append(slots[codes, None] == np.arange(slots.max() + 1))
+        return np.hstack(blocks).astype(np.float32, order="C")
 
     @cached_property
     def standard(self) -> np.ndarray:
@@ -89,9 +92,13 @@ class Design:
     @cached_property
     def unit(self) -> np.ndarray:
         """Numbers scaled to [0, 1] and indicators, for Boltzmann machines."""
-        return np.hstack([_transform(self.encoder.unit, self.encoder.filled(self.values)), self.indicators])
+        unit = self.encoder.filled(self.values) * self.encoder.unit_scale + self.encoder.unit_shift
+        return np.hstack([unit.clip(0, 1).astype(np.float32), self.indicators])
 
 
-def _transform(step: StandardScaler | MinMaxScaler | OneHotEncoder, values: np.ndarray) -> np.ndarray:
-    """scikit-learn refuses a block without columns, which a table of only numbers or only categories has."""
-    return (step.transform(values) if values.shape[1] else values).astype(np.float32)
+def _slots(codes: np.ndarray, size: int, most: int) -> np.ndarray:
+    """The indicator of each of a category's `size` levels, of any other value, and of a blank; -1 for the unseen."""
+    counts = np.bincount(np.nan_to_num(codes, nan=size + 1).astype(np.intp), minlength=size + 2)
+    common = counts >= _FEWEST_PER_LEVEL
+    common[np.argsort(counts, kind="stable")[: 1 - most]] = False
+    return np.select([common, counts > 0], [common.cumsum() - 1, common.sum()], -1)

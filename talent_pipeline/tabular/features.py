@@ -25,7 +25,7 @@ class FeatureTable:
         """From a frame of numbers, dates and pandas categoricals. With `levels`, coded as an earlier table was."""
         if levels is None:
             levels = {name: tuple(c.cat.categories) if c.dtype == "category" else None for name, c in typed.items()}
-        columns = [as_floats(typed[name]) if own is None else _coded(typed[name], own) for name, own in levels.items()]
+        columns = [as_floats(typed[name]) if own is None else coded(typed[name], own) for name, own in levels.items()]
         return cls(levels, np.column_stack(columns))
 
     @property
@@ -42,7 +42,7 @@ def as_floats(column: pd.Series) -> np.ndarray:
     return column.to_numpy(dtype=np.float64, na_value=np.nan)
 
 
-def _coded(column: pd.Series, levels: tuple[str, ...]) -> np.ndarray:
+def coded(column: pd.Series, levels: tuple[str, ...]) -> np.ndarray:
     """Values that are none of the levels share one further code."""
     known = {key: code for code, key in enumerate(category_key(pd.Series(levels, dtype="str")))}
     codes = [known.get(key, len(levels)) for key in category_key(column.cat.categories.to_series().astype("str"))]

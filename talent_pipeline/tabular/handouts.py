@@ -17,7 +17,7 @@ def to_csv(table: pd.DataFrame) -> bytes:
     def defused(text: pd.Series) -> pd.Series:
         return text.mask(text.str.contains(_FORMULA) & ~text.str.fullmatch(r"[-+]\d+(\.\d+)?"), "'" + text)
 
-    texts = {name: defused(column) for name, column in table.items() if column.dtype == "str"}
+    texts = {name: defused(column.astype("str")) for name, column in table.items() if column.dtype.kind == "O"}
     return table.assign(**texts).to_csv(index=False).encode("utf-8-sig")
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from itertools import product
+from math import comb
 
 import numpy as np
 import pandas as pd
@@ -28,6 +29,7 @@ _MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()  # noqa: SIM
 _MONTHS_IN = {"q": 3, "h": 6, "m": 1, "p": 1, "": 1, "w": 12 / 53}
 _MOST_CLASHES = 0.05
 _FEWEST_PEOPLE = 20
+_FEWEST_BY_CHANCE = 10  # pairs of rows; the absence of fewer shows nothing
 
 
 def id_by_name(text: pd.DataFrame, section: str) -> str | None:
@@ -58,14 +60,15 @@ def id_by_values(typed: pd.DataFrame) -> str | None:
     )
     repeating = [name for name in names if len(sizes[name]) <= 0.8 * len(typed)]
     for name, period in product(repeating, list(_periods(typed))):
-        shares = typed.value_counts(list(period), normalize=True)
-        by_chance = (sizes[name] * (sizes[name] - 1) / 2).sum() * (shares**2).sum()
+        by_chance = _pairs(sizes[name]) * _pairs(typed.value_counts(list(period))) / comb(len(typed), 2)
         clashes = typed.duplicated([name, *period]).sum()
-        if name not in period and by_chance >= 10 and clashes <= _MOST_CLASHES * min(by_chance, len(typed)):
+        telling = name not in period and by_chance >= _FEWEST_BY_CHANCE
+        if telling and clashes <= _MOST_CLASHES * min(by_chance, len(typed)):
             return name
-    lasting = [name for name, c in typed.items() if is_protected(name, c) and kind_of(c) != NUMBER and c.nunique() > 1]
+    protected = [name for name, column in typed.items() if is_protected(name, column)]
+    lasting = [name for name in protected if kind_of(typed[name]) != NUMBER]
     for name in repeating:
-        if lasting and name not in lasting and (typed.groupby(name)[lasting].nunique() > 1).mean().min() < 0.01:
+        if name not in protected and _keeps_attributes(typed, name, lasting):  # an age, too, settles an age band
             return name
     for name in names:
         coded = kind_of(typed[name]) == CATEGORY and typed[name].astype("str").str.fullmatch(r"\S*\d\S*").all()
@@ -104,6 +107,26 @@ def read_period(typed: pd.DataFrame) -> np.ndarray:
 def _may_be_id(column: pd.Series) -> bool:
     whole = kind_of(column) == CATEGORY or (kind_of(column) == NUMBER and (column.dropna() % 1 == 0).all())
     return bool(whole and column.isna().mean() < 0.02 and column.nunique() >= _FEWEST_PEOPLE)
+
+
+def _keeps_attributes(typed: pd.DataFrame, name: str, attributes: list[str]) -> bool:
+    """Whether rows with one value of `name` next to never differ in one of the attributes, and seldom in any.
+
+    Both count against chance, since a team's rows also agree on what is rare, and on their manager's sex.
+    """
+    ratios = []
+    for attribute in attributes:
+        rows = typed[[name, attribute]].dropna()
+        pairs = _pairs(rows[name].value_counts())
+        by_chance = pairs * (1 - (rows[attribute].value_counts(normalize=True) ** 2).sum())
+        if by_chance >= _FEWEST_BY_CHANCE:
+            ratios.append((pairs - _pairs(rows.value_counts())) / by_chance)
+    return bool(ratios) and min(ratios) < 0.02 and max(ratios) < 0.8
+
+
+def _pairs(sizes: pd.Series) -> float:
+    """The pairs of rows within groups of these sizes."""
+    return float((sizes * (sizes - 1) / 2).sum())
 
 
 def _periods(typed: pd.DataFrame) -> Iterator[Period]:

@@ -72,6 +72,12 @@ def main_reasons(found: np.ndarray, typed: pd.DataFrame, count: int = 3, either_
     )
 
 
+def in_words(reasons: pd.DataFrame, endings: np.ndarray | str = "") -> pd.Series:
+    """By position, the `main_reasons` as one text, each followed by its ending."""
+    phrases = reasons["column_name"] + " = " + reasons["value"] + endings + "; "
+    return phrases.groupby(reasons["position"]).sum().str[:-2]
+
+
 def drivers(found: np.ndarray, features: FeatureTable) -> pd.DataFrame:
     """The columns by mean absolute effect, as `rank`, `column_name`, `importance`, `share` and `direction`.
 

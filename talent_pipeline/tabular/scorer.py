@@ -6,13 +6,17 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from talent_pipeline.errors import InputError
+from talent_pipeline.reading.frames import Rows
 from talent_pipeline.tabular.backtest import Predictor
 from talent_pipeline.tabular.columns import kind_of
-from talent_pipeline.tabular.features import FeatureTable, Levels
+from talent_pipeline.tabular.features import FeatureTable, Levels, coded
+from talent_pipeline.tabular.names import listing
 from talent_pipeline.tabular.reasons import Typical, effects, typical_values
-from talent_pipeline.tabular.roster import Roster
+from talent_pipeline.tabular.roster import Roster, reread_roster
 
 FINAL = -1
+_FEWEST_NEW = 10  # a few people may well all have new managers
 _READ = ("id", "period", "label", "hire date", "exit date")
 
 
@@ -38,6 +42,20 @@ class Scorer:
         people, first = np.unique(person_keys(roster, features)[: len(fold)], return_index=True)
         typical = typical_values(features)
         return cls(kinds, roles, features.levels, typical, tuple(p.pruned() for p in predictors), people, fold[first])
+
+    def read(self, rows: Rows, section: str) -> Roster:
+        """Another roster. One that spells a category another way is refused, as the model would go without it."""
+        roster = reread_roster(rows, section, self.kinds, self.roles)
+        for name in roster.others:
+            if levels := self.levels.get(name):
+                column = roster.typed[name]
+                new = column[coded(column, levels) == len(levels)]
+                if len(new) > max(len(column) / 2, _FEWEST_NEW) and new.nunique() > 1:
+                    raise InputError(
+                        f'The {section} model knows "{name}" as {listing(levels)}, and most of this file has '
+                        f"{listing(new.unique())}. Spell them as before, or train on data that has them."
+                    )
+        return roster
 
     def folds_of(self, roster: Roster, features: FeatureTable) -> np.ndarray:
         """Which predictor scores each row."""

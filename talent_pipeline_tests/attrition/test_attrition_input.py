@@ -88,6 +88,24 @@ def test_an_id_under_any_name_is_found_by_its_values(read, table):
     assert "id" not in roles(read(table.drop(columns="Pass"))).values()
 
 
+def test_an_age_a_team_or_a_job_is_no_id(read, table):
+    table = table.drop(columns=["EmployeeID", "ExitDate"])
+    team = pd.Series(np.arange(200) % 25)
+    banded = table.drop(columns="Gender").assign(AgeGroup=np.where(table["Age"] < 40, "young", "old"))
+    led = table.assign(Boss="b" + team.astype(str), BossGender=np.where(team % 2, "F", "M"))
+    jobs = [f"job {max(i - 170, 0)}" for i in range(200)]
+    dated = table.assign(Job=jobs, Reviewed=pd.date_range("2020-01-01", periods=200))  # no two rows share a day
+    for each in (banded, led, dated):
+        assert "id" not in roles(read(each)).values()
+
+
+def test_who_went_in_a_way_that_does_not_count_is_not_current(read, table):
+    status = np.array(["Active", "Resigned", "Retired", "Inactive"] * 50)
+    staff = read(table.drop(columns="ExitDate").assign(Attrition=status), left="Resigned")
+    assert set(status[staff.y == 1]) == {"Resigned"}
+    assert set(status[current_rows(staff.roster, staff.y)]) == {"Active", "Inactive"}
+
+
 def test_case_and_spaces_do_not_make_a_new_category():
     merged = categories(pd.Series(["R & D", "r\u00a0&  d ", "R&D.", "R & D", "C++", "C#", None], dtype="str"))
     assert merged.tolist()[:6] == ["R & D"] * 4 + ["C++", "C#"]

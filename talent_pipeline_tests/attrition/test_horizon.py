@@ -98,6 +98,15 @@ def test_leavers_may_vanish_linger_bear_a_date_or_be_labelled_throughout(rows):
         assert len(timeline.employed(NOW)) == 100 - len(exits)
 
 
+def test_an_exit_that_does_not_count_ends_the_employment(rows):
+    table = snapshots(300, 8)
+    gone = table["Status"] == "Terminated"
+    table.loc[gone & (table["Pass"] % 2 == 0), "Status"] = "Retired"
+    timeline = read_employees(rows(table), AttritionSettings(left="Terminated"), 0).timeline
+    assert len(timeline.employed(NOW)) == 300 - gone.sum()
+    assert timeline.leavers(0, NOW) == (table["Status"] == "Terminated").sum()
+
+
 def test_an_exit_that_is_recorded_late_counts_only_from_then_on(rows):
     table = snapshots(200, 8).assign(ExitDate="")
     late = pd.DataFrame({"Pass": 1, "Taken": pd.to_datetime(["2023-01-31", "2023-02-28", "2023-04-30"]), "Hours": 1})
@@ -146,6 +155,14 @@ def test_one_new_snapshot_is_scored_as_the_whole_history_would_be(assess, rows):
     whole, newest = (score(found.model, rows(each))[0] for each in (table, table[table["Taken"] == "2024-06-30"]))
     np.testing.assert_allclose(newest["risk"], whole["risk"])
     assert str(newest["as_of"][0]) == "2024-06-30" and risk["reasons"].str.contains("last 6 Hours").any()
+
+    new_word = again.assign(Status=again["Status"].replace("Terminated", "Retired"))
+    assert score(found.model, rows(new_word))[0]["employee_id"].tolist() == risk["employee_id"].tolist()
+    with pytest.raises(InputError, match='"Pass", which this file lacks'):
+        score(found.model, rows(again.drop(columns="Pass")))
+    with pytest.raises(InputError, match='knows "Team" as "Kept", "Sold"'):
+        score(found.model, rows(again.assign(Team=again["Team"].str[0])))
+    assert not any(name.endswith(".skops") for name in found.model)
 
 
 def test_a_rosters_frozen_values_are_left_out_and_its_causes_stay(rows):

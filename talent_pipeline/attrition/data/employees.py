@@ -8,7 +8,7 @@ import numpy as np
 
 from talent_pipeline.attrition.data.dates import dates_of, months_covered, service_dates
 from talent_pipeline.attrition.data.hindsight import hindsight_leaks
-from talent_pipeline.attrition.data.outcome import find_outcome, labels_of
+from talent_pipeline.attrition.data.outcome import find_outcome, has_gone, labels_of
 from talent_pipeline.attrition.data.timeline import NEVER, NOW, Timeline, has_snapshots, read_timeline
 from talent_pipeline.attrition.settings import AttritionSettings
 from talent_pipeline.errors import InputError
@@ -88,6 +88,7 @@ def current_rows(roster: Roster, y: np.ndarray) -> np.ndarray:
 
     Without periods nothing says which row is the latest: an unlabelled row counts as it, then a leaver's row.
     """
+    y = np.where(has_gone(roster, y), 1, y)
     rank = np.array([0, 1, 2])[y]
     order = np.lexsort((rank,) if roster.period is None else (rank, roster.period))
     latest = order[~roster.people["employee_id"].iloc[order].duplicated(keep="last").to_numpy()]

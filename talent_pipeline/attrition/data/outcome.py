@@ -78,6 +78,15 @@ def labels_of(roster: Roster, meanings: dict[str, int], by_exit: bool = False) -
     return (~np.isnat(dates_of(roster, "exit date"))).astype(np.intp) if by_exit else np.full(len(roster.person), -1)
 
 
+def has_gone(roster: Roster, y: np.ndarray) -> np.ndarray:
+    """Whether each row is of a leaver, or its label plainly says that the person went in another way.
+
+    `Retired` does, where only resignations count or a stored model never met it. `Inactive` may be a leave of absence.
+    """
+    keys = (_key(value) for name in roster.having("label") for value in roster.text[name].cat.categories)
+    return (y == 1) | (labels_of(roster, {key: 1 for key in keys if _LEFT.fullmatch(key) and key != "inactive"}) == 1)
+
+
 def read_outcome(label: pd.Series, left: Sequence[str] | None) -> dict[str, int]:
     """`label` is a categorical that bears the column's name."""
     values = list(label.cat.categories)

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from talent_pipeline.attrition.data.dates import NO_DATE, dates_of, last_known_day
+from talent_pipeline.attrition.data.outcome import has_gone
 from talent_pipeline.errors import InputError
 from talent_pipeline.tabular.roster import Roster
 
@@ -91,9 +92,10 @@ def read_timeline(
     if panel and covered:
         seen = (seen.astype("datetime64[M]") + covered).astype("datetime64[D]") - 1
     person = pd.factorize(roster.people["employee_id"], sort=True)[0]
-    row = np.lexsort(((y == 1) | ~np.isnat(exits), seen, person))
-    person, seen, hired, exits, y = (values[row] for values in (person, seen, hired, exits, y))
     counts = np.isin(person, person[y == 1]) | (not some_exits)
+    y = np.where(has_gone(roster, y), 1, y)
+    row = np.lexsort(((y == 1) | ~np.isnat(exits), seen, person))
+    person, seen, hired, exits, counts, y = (values[row] for values in (person, seen, hired, exits, counts, y))
     exits = _own_exits(person, seen, hired, exits, y, panel, some_exits)
 
     listed = _snapshot_days(person, seen, exits) if panel else None
