@@ -62,6 +62,12 @@ def test_patterns_and_forecasts_of_a_plain_frame_equal_the_pipelines(tmp_path):
     assert lake.table("flows")["flow"].min() < 5 <= lake.table("flows", shared=True).query("flow > 0")["flow"].min()
 
 
+def test_the_counts_of_a_groupby_are_flows():
+    counts = pd.DataFrame({"year": 2020, "origin": "A", "destination": "B", "flow": [4, 5]})
+    found = find_patterns(counts.groupby(["year", "origin", "destination"])["flow"].sum())
+    assert found.region_years["net_flow"].tolist() == [-9, 9]
+
+
 def test_warnings_are_kept_with_the_result():
     result = forecast_flows(pd.DataFrame({"origin": ["A"], "destination": ["B"], "year": [2020], "flow": [9]}))
     assert result.forecasts.empty and "needs 2 complete years" in result.warnings[-1]

@@ -15,7 +15,7 @@ from talent_pipeline.lake.store import Lake
 from talent_pipeline.reading.frames import saved
 from talent_pipeline.settings import Settings, explain
 
-Input: TypeAlias = pd.DataFrame | str | PathLike[str]
+Input: TypeAlias = pd.DataFrame | pd.Series | str | PathLike[str]
 
 
 def with_keywords(settings: Settings, keywords: Mapping[str, Any], sections: Sequence[str]) -> Settings:
@@ -40,6 +40,8 @@ def as_raw(inputs: Mapping[str, Input | None], settings: Settings) -> Iterator[L
         for folder, given in inputs.items():
             if given is None:
                 continue
+            if isinstance(given, pd.Series):  # as `groupby` returns counts
+                given = given.to_frame()
             if not isinstance(given, pd.DataFrame | str | PathLike):
                 raise InputError(f"The {folder} must be a pandas DataFrame or a path, not a {type(given).__name__}.")
             path = frames.enter_context(saved(given, folder)) if isinstance(given, pd.DataFrame) else Path(given)

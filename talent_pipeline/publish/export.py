@@ -48,6 +48,8 @@ def export(lake: Lake, form: str, folder: Path) -> list[Path]:
 
 def write_flowmap(connection: duckdb.DuckDBPyConnection, folder: Path) -> list[Path]:
     tables = {name: connection.sql(query).to_arrow_table() for name, query in FLOWMAP.items()}
+    if not connection.sql("FROM flows LIMIT 1").fetchall():
+        raise InputError("The warehouse has no flows between regions to map.")
     if not len(tables["locations"]):
         raise InputError("No region in the warehouse has coordinates. A list in raw/regions can give them.")
     ((total, simulated),) = connection.sql(

@@ -10,6 +10,7 @@ from talent_pipeline.lake.stamp import read_stamp
 from talent_pipeline.lake.step import Step
 from talent_pipeline.lake.store import Lake
 from talent_pipeline.lake.tables import STATUS
+from talent_pipeline.lake.versions import files_version
 
 CURRENT, OUT_OF_DATE, FAILED, NOT_RUN = "current", "out of date", "failed", "not run"
 
@@ -54,11 +55,12 @@ def withheld(lake: Lake, steps: Sequence[Step]) -> set[Step]:
     """The steps whose tables come from other data than those of the steps before them. The warehouse holds one dump."""
     held: dict[str, str] = {}
     left_out: set[Step] = set()
+    no_files = files_version(lake.root, [])  # of an input that the release which built the step did not have
     for step in steps:
         stamp = read_stamp(lake, step.name)
         if not stamp.recipe:
             continue
-        rests_on = {name: version for name, version in stamp.inputs.items() if name in step.inputs}
+        rests_on = {name: stamp.inputs.get(name, no_files) for name in step.inputs}
         rests_on |= {name: lake.version(name) for name in step.outputs}
         if any(held.get(name, version) != version for name, version in rests_on.items()) or any(
             name in other.outputs for other in left_out for name in step.inputs

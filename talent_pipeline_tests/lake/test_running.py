@@ -1,5 +1,6 @@
 import json
 import os
+from dataclasses import replace
 
 import pandas as pd
 import pyarrow.parquet as pq
@@ -82,6 +83,15 @@ def test_a_failing_dump_leaves_the_newest_good_one_in_the_warehouse(tmp_path):
     with pytest.raises(FailedCheck):
         run(tmp_path, "2001,-1")
     assert pipeline_status(Lake(tmp_path), [COPY, first, second])["withheld"].tolist() == [False, True, False]
+
+
+def test_a_result_from_before_its_step_had_this_input_is_not_published_beside_a_new_one(tmp_path):
+    old = Step("flows", "flows", (), ("flows",), (FLOWS,), ("flows",))
+    new = Step("years", "flows", ("whole",), ("years",), (YEARS,), ("flows",))
+    for step in (old, new):
+        run_step(run(tmp_path, "2001,1"), step, lambda lake: Output({}))
+    steps = [COPY, replace(old, inputs=("whole",)), new]
+    assert pipeline_status(Lake(tmp_path), steps)["withheld"].tolist() == [False, True, False]
 
 
 def test_a_failure_is_forgotten_once_the_only_files_ever_given_are_taken_away(tmp_path):
