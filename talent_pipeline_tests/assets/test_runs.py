@@ -101,7 +101,8 @@ def test_the_check_the_status_and_the_page_say_what_is_behind(tmp_path):
     result = materialize(flow_lake(tmp_path, random_flows(2), SETTINGS), "flows", "warehouse", "reports")
     (check,) = [check for check in result.get_asset_check_evaluations() if check.check_name == "up_to_date"]
     assert not check.passed and check.metadata["gains"].value == "out of date"
-    assert status(lake) == {"flows": {"current"}, "patterns": {"out of date"}}
+    behind = dict(rows(lake.warehouse, "SELECT step, status FROM pipeline_status"))
+    assert (behind["talent_flows"], behind["periods"], behind["gains"]) == ("current", "out of date", "out of date")
     assert "The patterns results are out of date" in page(lake)
     assert rows(lake.restricted, "FROM region_years") == patterns
 
@@ -166,7 +167,7 @@ def test_bad_or_missing_input_leaves_the_last_good_outputs_until_they_are_cleare
     assert contents(lake.warehouse, ["pipeline_status"]) == before
 
     assert command(lake, "clear", "flows").exit_code == 0
-    assert not any(contents(lake.restricted, ["pipeline_status"]).values())
+    assert not any(contents(lake.restricted, ["pipeline_status", "rounding"]).values())
     assert lake.read_history()
 
 
