@@ -25,11 +25,15 @@ SELECT
 FROM employer_names WHERE employer_id IS NOT NULL GROUP BY employer_id
 ORDER BY is_always DESC, records DESC, employer_id LIMIT $most
 """
+# By joins: a `try_cast` to the enum takes thousands of times as long for an employer that is not in it.
 POOLING = """
-CREATE MACRO pooled(id) AS CASE WHEN id IS NOT NULL THEN coalesce(try_cast(id AS Employer), 'other'::Employer) END;
+CREATE TABLE listed AS SELECT employer_id AS id, employer_id::Employer AS code FROM employers;
+CREATE MACRO pooled(id, code) AS CASE WHEN id IS NOT NULL THEN coalesce(code, 'other'::Employer) END;
 CREATE TABLE pooled AS
-SELECT person, year, left_year, weight, is_first, pooled(origin) AS origin, pooled(destination) AS destination
-FROM employer_moves;
+SELECT
+    person, year, left_year, weight, is_first,
+    pooled(origin, former.code) AS origin, pooled(destination, next.code) AS destination
+FROM employer_moves LEFT JOIN listed AS former ON former.id = origin LEFT JOIN listed AS next ON next.id = destination;
 CREATE VIEW between_employers AS
 FROM pooled WHERE origin IS NOT NULL AND destination IS NOT NULL;
 """
