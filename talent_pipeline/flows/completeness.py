@@ -78,23 +78,16 @@ def chain_ladder(moves: pd.Series, earlier: list[pd.Series]) -> pd.DataFrame | N
     None unless one of them ends before `moves` and shares two years with it.
     """
     older = [dump for dump in map(without_trickle, earlier) if dump.index[-1] < moves.index[-1]]
-    growth = [np.log(moves / dump).replace([np.inf, -np.inf], np.nan).dropna() for dump in older]
-    usable = [(dump.index[-1], ratios) for dump, ratios in zip(older, growth, strict=True) if len(ratios) > 1][-3:]
+    usable = [each for dump in older if (each := filling(dump, moves)) is not None][-3:]
     if not usable:
         return None
-    # A dump that covers more people is higher in every year. Its filled-in years measure that, and the noise.
-    mature = [ratios.iloc[: max(1, len(ratios) - MAX_LAG + 1)].tail(5) for _, ratios in usable]
-    noise = np.mean([each.std(ddof=0) for each in mature])
-    ages, tail = np.arange(MAX_LAG + 1), moves.tail(MAX_LAG)
+    links, ages, tail = pd.concat(usable), np.arange(MAX_LAG + 1), moves.tail(MAX_LAG)
+    links = links[links["age"] <= lag_age(links)]
     curves = np.zeros((len(SHIFTS), len(ages)))  # log completeness, by how long before an earlier dump's last year
-    for curve, shift in zip(curves, SHIFTS, strict=True):
-        for age in ages[-2::-1]:
-            links = [
-                np.interp(age + moves.index[-1] - end + shift, ages, curve) - ratios[end - age] + level.median()
-                for (end, ratios), level in zip(usable, mature, strict=True)
-                if end - age in ratios.index
-            ]
-            curve[age] = min(np.median(links or 0), curve[age + 1])
+    for age in ages[-2::-1]:
+        now, growth = links.loc[links["age"] == age, ["age_now", "growth"]].to_numpy().T
+        for curve, shift in zip(curves, SHIFTS, strict=True):
+            curve[age] = min(np.median(np.interp(now + shift, ages, curve) - growth) if len(now) else 0, curve[age + 1])
     shares = np.array(
         [np.interp(tail.index[-1] - tail.index + shift, ages, c) for c, shift in zip(curves, SHIFTS, strict=True)]
     )
@@ -103,7 +96,33 @@ def chain_ladder(moves: pd.Series, earlier: list[pd.Series]) -> pd.DataFrame | N
     surprises = np.diff(np.log(tail.to_numpy() + 0.5) - shares) - trend.drift * np.diff(tail.index)
     likelihood = (1 + (surprises / trend.error(trend.year + 1)) ** 2 / 3) ** -2  # Student's t, 3 degrees of freedom
     weights = likelihood.prod(axis=1) * np.where(SHIFTS == 0, 2 * len(SHIFTS), 1)
-    share = shares[weights.argmax()]
+    share, noise = shares[weights.argmax()], np.mean([each["noise"].median() for each in usable])
     variance = np.average((shares - share) ** 2, axis=0, weights=weights) + noise**2 + (0.1 * share) ** 2
     error = np.sqrt(variance + 2 * (1 - np.exp(share)) / (tail + 0.5))
-    return pd.DataFrame({"completeness": np.exp(np.where(-share > 2 * noise, share, 0)), "error": error})
+    return pd.DataFrame({"completeness": np.exp(share), "error": error})
+
+
+def filling(dump: pd.Series, moves: pd.Series) -> pd.DataFrame | None:
+    """For the years of an earlier dump: their `age` then and now, their log `growth` since, and its `noise`.
+
+    A dump that covers more people is higher in every year. The filled-in years measure that, and it is no growth.
+    As far as they have changed at all, the two dumps count different people, and so differ by counting noise too.
+    """
+    both = pd.concat([dump, moves], axis=1).loc[lambda years: (years > 0).all(axis=1)]
+    if len(both) < 2:
+        return None
+    ratios, counting = np.log(both.iloc[:, 1] / both.iloc[:, 0]), (1 / both).sum(axis=1)
+    mature = ratios.iloc[: max(1, len(ratios) - MAX_LAG + 1)].tail(5)
+    feared = min((mature**2 / counting).mean(), 1) * counting  # as much evidence as one more year
+    variance = (((mature - mature.mean()) ** 2).sum() + feared) / len(mature) * (1 + 1 / len(mature))
+    ages = {"age": dump.index[-1] - both.index, "age_now": moves.index[-1] - both.index}
+    return pd.DataFrame({**ages, "growth": ratios - mature.median(), "noise": np.sqrt(variance) + 1e-9}).tail(MAX_LAG)
+
+
+def lag_age(links: pd.DataFrame) -> int:
+    """The highest age at which years have clearly filled in, or next to that, probably. -1 if there is none."""
+    z = (links["growth"] / links["noise"]).groupby(links["age"]).median()
+    age = max(z.index[z > COUNTING_LIMIT], default=-1)
+    while age >= 0 and z.get(age + 1, 0) > COUNTING_LIMIT / 2:
+        age += 1
+    return int(age)

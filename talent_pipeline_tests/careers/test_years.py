@@ -78,6 +78,16 @@ def test_earlier_dumps_give_the_lag(earlier, moves, estimates):
     assert (provisional["evidence"] == "earlier dumps").all()
 
 
+@pytest.mark.parametrize(("lag", "least", "most"), [([1, 1], 0, 2), ([0.9, 0.6], 38, 40)])
+def test_a_dump_that_covers_more_people_is_no_lag_and_hides_none(lag, least, most):
+    rng, flagged = np.random.default_rng(0), 0
+    for _ in range(40):
+        full = rng.poisson(300, 11)
+        earlier = rng.binomial(full[:10], np.array([1] * 8 + lag) / 1.2)
+        flagged += judged(rng.binomial(full, [1] * 9 + lag), earlier=earlier)["status"].iloc[-1] == "provisional"
+    assert least <= flagged <= most
+
+
 def dates(counts):
     months = [int(text[:4]) * 12 + int(text[5:] or 1) - 1 for text in counts]
     return pd.DataFrame({"month": months, "bare": [len(text) == 4 for text in counts], "records": counts.values()})
