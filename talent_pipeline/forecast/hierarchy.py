@@ -39,6 +39,14 @@ def reconcile(panel: Panel, forecast: np.ndarray, target: np.ndarray) -> np.ndar
     return forecast
 
 
+def unusual_changes(logs: np.ndarray) -> np.ndarray:
+    """Each yearly change in a log total, less the usual one. 0 unless it is over 10%, and five times the median."""
+    if len(logs) < 2:
+        return np.zeros(1)
+    changes = np.diff(logs) - np.median(np.diff(logs))
+    return np.where(np.abs(changes) > max(5 * np.median(np.abs(changes)), 0.1), changes, 0)
+
+
 def usual_error(size: np.ndarray, unit: float) -> np.ndarray:
     """Of a forecast of this size: counting noise, and real change of 8% at 100 moves, or 3% at 10,000."""
     return np.sqrt(unit * size * (1 + 0.07 * np.sqrt(size / unit)))

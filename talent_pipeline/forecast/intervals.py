@@ -8,13 +8,13 @@ from scipy.special import gammaincinv
 
 from talent_pipeline.flows.years import Z_80
 from talent_pipeline.forecast.backtest import Backtest, Plan
-from talent_pipeline.forecast.hierarchy import measures, total, usual_error
+from talent_pipeline.forecast.hierarchy import measures, total, unusual_changes, usual_error
 from talent_pipeline.forecast.nowcast import credibility
 from talent_pipeline.forecast.panel import Panel, Provisional
 from talent_pipeline.forecast.scores import all_cells
 
 LEVELS = np.array([0.1, 0.5, 0.9])
-GROUP = 80  # the fewest errors behind one set of quantiles
+GROUP, FEWEST = 80, 12  # errors behind one set of quantiles: where there are enough, and at the least
 UNTESTED_RELATIVE_ERROR = 0.2
 COVERAGE_FLOOR = 5  # below it, whole-number bounds hold far more than 80% however right they are
 
@@ -22,6 +22,12 @@ COVERAGE_FLOOR = 5  # below it, whole-number bounds hold far more than 80% howev
 def unresolved(size: np.ndarray, unit: float, completeness: float) -> np.ndarray:
     """The share of a forecast's error that is left in the nowcast."""
     return np.sqrt(1 - credibility(size, unit, completeness))
+
+
+def level_error(panel: Panel) -> float:
+    """A jump of the total in the last year may last or pass. This error lets an interval reach back to before it."""
+    *earlier, last = unusual_changes(np.log(panel.flows.sum(axis=1)))
+    return 0.0 if earlier and earlier[-1] else abs(last) / Z_80
 
 
 @dataclass(frozen=True)
@@ -96,11 +102,11 @@ def group_errors(samples: np.ndarray) -> np.ndarray:
     """Cuts the samples by size, from the largest down, into groups that span a factor of 1.4 or hold 2 * GROUP."""
     samples = samples.take(np.argsort(samples[0]), axis=1)
     rows, stop = [], samples.shape[1]
-    while stop >= GROUP / 2:
+    while stop >= FEWEST:
         start = min(stop - 2 * GROUP, int(np.searchsorted(samples[0], samples[0, stop - 1] - np.log(1.4))))
         start = int(np.searchsorted(samples[0], samples[0, start])) if start >= GROUP else 0  # keeps ties together
         size, zero, error = samples[:, start:stop]
-        rows.append([size.mean(), zero.mean(), *np.quantile(error, LEVELS)])
+        rows.append([size.mean(), zero.mean(), *np.quantile(error, LEVELS, method="weibull")])
         stop = start
     return np.array(rows[::-1]).reshape(-1, 2 + len(LEVELS))
 
@@ -111,7 +117,8 @@ def interval_scores(panel: Panel, plan: Plan, tested: Backtest, year: int) -> di
         return {}
     row, forecast = panel.years.index(year), tested.forecasts[year][0]
     intervals = Intervals.before(panel, plan, tested, year, 1)
-    frames = intervals.distribution(panel.before(year), forecast, tested.seen.get(year))
+    past, seen = panel.before(year), tested.seen.get(year)
+    frames = intervals.distribution(past, forecast, seen, 0 if seen else level_error(past))
     actual, expected = measures(panel, panel.flows[row]), measures(panel, forecast)
 
     def covered(name: str) -> pd.Series:

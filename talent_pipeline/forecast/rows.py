@@ -10,7 +10,7 @@ from talent_pipeline.flows.tables import POOLED
 from talent_pipeline.flows.years import Z_80
 from talent_pipeline.forecast.backtest import Plan
 from talent_pipeline.forecast.hierarchy import total
-from talent_pipeline.forecast.intervals import Intervals
+from talent_pipeline.forecast.intervals import Intervals, level_error
 from talent_pipeline.forecast.nowcast import from_estimates
 from talent_pipeline.forecast.panel import Panel
 from talent_pipeline.forecast.settings import ForecastSettings
@@ -35,7 +35,7 @@ class Choice:
         years, ids = self.years(panel), pd.array([*panel.regions, POOLED], dtype="str")
         trend = Trend.of(pd.Series(panel.flows.sum(axis=1), panel.years))
         pairs, regions, totals = [], [], []
-        unseen, error, counted = 0.0, 0.0, trend.year  # how many years' changes are unobserved; the last total's error
+        unseen, error, counted = 0.0, level_error(panel), trend.year  # years of unobserved change; the level's error
         means, misfits = from_estimates(panel, means, years)
         for year, mean in zip(years, means, strict=True):
             unseen += 1 / panel.interval

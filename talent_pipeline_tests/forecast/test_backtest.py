@@ -9,6 +9,7 @@ from talent_pipeline.forecast import tables
 from talent_pipeline.forecast.backtest import CRITERIA, Backtest, Plan, backtest, best, to_publish
 from talent_pipeline.forecast.intervals import Intervals, interval_scores
 from talent_pipeline.forecast.models.naive import Naive
+from talent_pipeline.forecast.results import forecast_tables
 from talent_pipeline.forecast.scores import score
 from talent_pipeline.forecast.settings import ForecastSettings
 from talent_pipeline.modelling import saving
@@ -118,6 +119,23 @@ def test_intervals_cover_four_outcomes_in_five(seed, noise):
     tested, plan = Backtest(dict.fromkeys(panel.years, forecast)), Plan.of(panel, ForecastSettings())
     found = interval_scores(panel, plan, tested, 2005)
     assert 0.78 < found["coverage"] < 0.88 and 0.7 < found["net_flow_coverage"] < 0.9
+
+
+def published(matrices, table):
+    output = forecast_tables(panel_of(matrices), ForecastSettings(horizon=1), 0, models=("naive", "pooled"))
+    return output.tables[table]
+
+
+def test_a_few_regions_get_net_flow_intervals_of_their_own_noise():
+    panels = np.random.default_rng(0).poisson(400, (5, 10, 5, 5))
+    net = pd.concat(published(panel, tables.REGION_FORECASTS) for panel in panels).query("measure == 'net_flow'")
+    assert (net["upper"] - net["lower"]).mean() == pytest.approx(2 * 1.28 * (8 * 400) ** 0.5, rel=0.3)
+
+
+def test_after_a_jump_in_the_last_year_the_interval_holds_both_levels():
+    matrices = np.random.default_rng(0).poisson(400, (9, 5, 5)) * np.array([1] * 8 + [1.6])[:, None, None]
+    total = published(matrices, tables.TOTAL_FORECASTS).iloc[0]
+    assert 0.8 * 8_000 < total["lower"] < 8_000 and total["upper"] > 1.6 * 8_000
 
 
 def test_without_past_errors_intervals_are_those_of_a_gamma_distribution():

@@ -31,6 +31,10 @@ def test_growth_counts_calendar_years_across_a_gap_and_takes_a_jump_as_a_new_lev
     assert 0.85 < growth(range(8), np.array([100.0] * 7 + [10_000]), [8])[0] < 1.15
 
 
+def test_a_dip_that_is_over_does_not_move_the_total():
+    assert growth(range(8), np.array([100.0] * 6 + [60, 100]), [8])[0] == pytest.approx(1)
+
+
 def test_a_shock_to_one_pair_is_left_out_of_the_totals_growth():
     before = np.full((4, 4), 10.0)
     after = before * 1.2
