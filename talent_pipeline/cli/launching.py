@@ -137,7 +137,7 @@ def findings(lake: Lake) -> list[str]:
         if edition != receipt(lake, "reported"):
             from talent_pipeline.report import summary
 
-            lines = summary.findings(lake.warehouse)
+            lines = summary.findings(lake)
             with transaction(lake.root) as change:
                 stage_receipt(change, lake, "findings", json.dumps([receipt(lake, "reported"), *lines]))
     return lines

@@ -1,7 +1,6 @@
 """The few sentences with which a run ends."""
 
-from pathlib import Path
-
+from talent_pipeline.lake.store import Lake
 from talent_pipeline.report import headlines
 from talent_pipeline.report.groups import group_pages
 from talent_pipeline.report.network import GROUPS, networks
@@ -9,10 +8,10 @@ from talent_pipeline.report.page import typeset
 from talent_pipeline.report.warehouse import open_warehouse
 
 
-def findings(warehouse: Path) -> list[str]:
-    """The main findings of each group in the warehouse at this path. They draw no chart."""
+def findings(lake: Lake) -> list[str]:
+    """The main findings of each group in the warehouse. They draw no chart."""
     found = []
-    with open_warehouse(warehouse) as opened:
+    with open_warehouse(lake) as opened:
         for kind, network in networks(opened).items():
             span = network.span
             lines = headlines.winners_and_losers(network, span, network.totals(span))

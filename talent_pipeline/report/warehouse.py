@@ -3,15 +3,13 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
-from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
 import duckdb
 import pandas as pd
 
-from talent_pipeline.errors import InputError
-from talent_pipeline.lake.engine import connect, literal
+from talent_pipeline.lake.store import Lake
 
 
 class Warehouse:
@@ -75,12 +73,6 @@ class Warehouse:
 
 
 @contextmanager
-def open_warehouse(path: Path) -> Iterator[Warehouse]:
-    if not path.exists():
-        raise InputError(f"{path} does not exist yet. Start with `talent-pipeline run`.")
-    with connect() as connection:
-        connection.execute(f"ATTACH {literal(path)} AS warehouse (READ_ONLY); USE warehouse")
-        try:
-            yield Warehouse(connection)
-        except duckdb.CatalogException as error:
-            raise InputError(f"{path} is from another release. `talent-pipeline run` renews it.") from error
+def open_warehouse(lake: Lake) -> Iterator[Warehouse]:
+    with lake.open_warehouse() as connection:
+        yield Warehouse(connection)

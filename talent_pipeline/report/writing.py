@@ -40,7 +40,7 @@ class Request:
 def write_reports(lake: Lake) -> dict[str, Page]:
     """Writes every page that has data, renews the briefs asked for earlier, and removes the rest. Needs the lock."""
     log.info("Writing the reports.")
-    with open_warehouse(lake.warehouse) as warehouse, transaction(lake.root) as change:
+    with open_warehouse(lake) as warehouse, transaction(lake.root) as change:
         change.remove(*report_files(lake))
         found = networks(warehouse)
         pages = {"employers": overview(found["employer"])} if "employer" in found else {}
@@ -74,9 +74,7 @@ def front_page(warehouse: Warehouse, pages: dict[str, Page]) -> Page:
 
 def write_brief(lake: Lake, text: str, kind: str = "region", years: str | None = None) -> list[Path]:
     """Writes the brief of the region or employer that `text` names. Later runs keep it up to date."""
-    with lake.locked(), open_warehouse(lake.warehouse) as warehouse, transaction(lake.root) as change:
-        if warehouse.min_cell != lake.settings.publish.min_cell:
-            raise InputError("`min_cell` has changed since the warehouse was built. Run `talent-pipeline run` first.")
+    with lake.locked(), open_warehouse(lake) as warehouse, transaction(lake.root) as change:
         network = networks(warehouse).get(kind)
         if not network or not network.row("FROM totals WHERE kind = $kind LIMIT 1"):
             groups = "patterns forecast" if kind == "region" else "employers"

@@ -192,7 +192,7 @@ def test_a_full_disk_or_ctrl_c_ends_in_one_line(tmp_path, monkeypatch, error, li
         (["run"], "There is no input"),
         (["run", "forecast"], "`forecast` has no input"),
         (["run", "flow"], "There is no group `flow`"),
-        (["report", "Paris"], "does not exist yet"),
+        (["report", "Paris"], "is not built yet"),
     ],
 )
 def test_an_empty_lake_says_what_to_do(tmp_path, words, message):

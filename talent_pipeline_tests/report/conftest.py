@@ -5,6 +5,7 @@ import duckdb
 import pandas as pd
 import pytest
 
+from talent_pipeline.lake.store import Lake
 from talent_pipeline.report.warehouse import open_warehouse
 from talent_pipeline.report.writing import write_reports
 from talent_pipeline_tests.lakes import build, flow_lake, random_flows
@@ -39,9 +40,9 @@ def edited(reported, tmp_path):
 
     @contextmanager
     def edit(sql):
-        with duckdb.connect(copy := shutil.copy(reported.warehouse, tmp_path / "warehouse.duckdb")) as connection:
+        with duckdb.connect(shutil.copy(reported.warehouse, tmp_path / "warehouse.duckdb")) as connection:
             connection.execute(sql)
-        with open_warehouse(copy) as warehouse:
+        with open_warehouse(Lake(tmp_path)) as warehouse:
             yield warehouse
 
     return edit

@@ -66,7 +66,7 @@ def test_briefs_are_renewed_and_none_outlives_its_min_cell(tmp_path):
     (own := lake.reports / "my notes.html").write_text("mine")
 
     lake.settings_file.write_text("")
-    with pytest.raises(InputError, match="`min_cell` has changed"):
+    with pytest.raises(InputError, match="`min_cell` has risen"):
         write_brief(Lake(lake.root), "A")
     lake = build(lake)  # the warehouse alone
     assert list(lake.reports.iterdir()) == [own]

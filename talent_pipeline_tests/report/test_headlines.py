@@ -23,7 +23,7 @@ def figure(text):
 
 
 def overview_of(root, flows):
-    with open_warehouse(build(flow_lake(root, flows)).warehouse) as warehouse:
+    with open_warehouse(build(flow_lake(root, flows))) as warehouse:
         return overview(networks(warehouse)["region"])
 
 
@@ -34,7 +34,7 @@ def test_every_headline_of_every_year_and_period_is_true_within_the_rounding(tmp
     flows["flow"] *= flows["destination"].map(lambda name: pull[int(name[1])])
     lake = build(flow_lake(tmp_path, flows, f"[publish]\nmin_cell = {min_cell}"))
     slack, claims = min_cell - 1, 0
-    with open_warehouse(lake.warehouse) as warehouse:
+    with open_warehouse(lake) as warehouse:
         network = networks(warehouse)["region"]
         for span in network.spans:
             every = flows[flows["year"].between(*span)]
@@ -184,8 +184,8 @@ def test_employers_have_their_own_page_and_brief_whatever_the_scale_of_the_weigh
 
 
 def test_a_run_ends_with_the_overviews_own_findings(reported):
-    lines = findings(reported.warehouse)
-    with open_warehouse(reported.warehouse) as warehouse:
+    lines = findings(reported)
+    with open_warehouse(reported) as warehouse:
         page = overview(networks(warehouse)["region"])
     assert 2 <= len(lines) <= 5 and {line.removeprefix("Regions: ") for line in lines} <= set(page.findings)
 
