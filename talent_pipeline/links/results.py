@@ -36,8 +36,10 @@ def predict_contacts(contacts: Contacts, settings: LinksSettings, seed: int) -> 
         trials = {model.name: split.trial(model) for model in contact_models(settings, seed)}
         winner, found = fit_winner(split, trials, settings.top_pairs, "links")
         lists, list_scores = predict_partners(split, settings.top_partners)
-    if snapshots.offsets[len(snapshots) * 3 // 4] > 0.99 * len(snapshots.pair):
-        log.warning("A few contacts lie long after the rest and stretch the time axis. Check the latest times.")
+    early, late = snapshots.offsets[[len(snapshots) // 2, len(snapshots) * 3 // 4]] / len(snapshots.pair)
+    if early < 0.01 or late > 0.99:
+        side, times = ("before", "earliest") if early < 0.01 else ("after", "latest")
+        log.warning("A few contacts lie long %s the rest and stretch the time axis. Check the %s times.", side, times)
     ends = ids[found[["source", "target"]].to_numpy()]
     found[["source", "target"]] = ends if snapshots.directed else np.sort(ends, axis=1)
     return Output(

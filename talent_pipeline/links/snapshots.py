@@ -12,6 +12,7 @@ from talent_pipeline.errors import InputError
 from talent_pipeline.links import pairs
 from talent_pipeline.links.settings import LinksSettings
 from talent_pipeline.modelling.model import Model
+from talent_pipeline.reading.dates import DAY
 
 DEFAULT_SNAPSHOTS = 320
 MAX_SNAPSHOTS = 20_000
@@ -102,6 +103,8 @@ def slice_time(time: np.ndarray, seconds: float | None) -> tuple[np.ndarray, np.
 
     The last snapshot ends with the last contact, so the one that a prediction leans on most is never part-filled.
     """
+    if seconds is None and (time % DAY == 0).mean() > 0.9:  # a few clock times among dates make no finer clock
+        time = time // DAY * DAY
     distinct = np.unique(time)
     if len(distinct) < 2:
         raise InputError("All contacts have the same time. Link prediction needs contacts spread over time.")

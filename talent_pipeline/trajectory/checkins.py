@@ -23,6 +23,7 @@ MAX_GB = 2
 MAX_POINTS = 20_000_000
 COLUMNS = names("user_id", "time", "latitude", "longitude", "venue", "date")
 REQUIRED = ("user_id", "time", "latitude", "longitude")
+UNKNOWN = (0, -1, -99, 999, -999, 9999, -9999)  # as both latitude and longitude
 POINT = ["time", "latitude", "longitude"]
 
 
@@ -78,9 +79,10 @@ def read_points(paths: list[Path], settings: InputSettings) -> tuple[pd.DataFram
         rows = rows.reject(empty, f"{name} is empty", malformed=False)
     rows = with_seconds(rows, folder_of(paths))
     rows = rows.reject(latitude.isna() | longitude.isna(), "latitude or longitude is not a number")
+    unknown = (latitude == longitude) & latitude.isin(UNKNOWN)
+    rows = rows.reject(unknown, "the position is 0,0 or the like, which means unknown", malformed=False)
     rows = rows.reject(latitude.abs() > 90, "latitude is beyond 90 degrees: are latitude and longitude swapped?")
     rows = rows.reject(longitude.abs() > 180, "longitude is beyond 180 degrees")
-    rows = rows.reject((latitude == 0) & (longitude == 0), "the position is 0,0, which means unknown", malformed=False)
     if rows.frame.empty:
         raise InputError(f"{_names(paths)}: no row has a user, a time and a position other than 0,0.")
     refuse_points_at_sea(latitude[rows.frame.index], longitude[rows.frame.index], rows, folder_of(paths))

@@ -13,6 +13,7 @@ from talent_pipeline.trajectory.sphere import cell_ids, length
 HOUR, DAY, WEEK = 3_600.0, 86_400.0, 604_800.0
 STEPS = 3
 PLACE_KM = 0.03
+VISIT_KM = 0.2
 HISTORY = 256  # the points of a user that a prediction looks back on
 LONGEST_MINUTES = 5
 ENOUGH_POINTS = 50
@@ -97,11 +98,20 @@ class Tracks:
 
     def at_horizon(self, minutes: float | None) -> "Tracks":
         """One point every so many minutes, counted back from each user's last. By default only dense tracks thin."""
+        if minutes is None and (repeats := self._repeats()).mean() > 1 / 3:
+            return self._only(~repeats, 0)
         seconds = 60 * (self._dense_minutes() if minutes is None else minutes)
         if not seconds:
             return self
         tick = (self.time[self.last[self.user]] - self.time) // seconds
         return self._only((np.roll(tick, -1) != tick) | (np.roll(self.before, -1) == 0), seconds)
+
+    def _repeats(self) -> np.ndarray:
+        """All but the last fix of each visit: a burst of under two minutes at one spot, with a pause on either side."""
+        burst = np.cumsum((self.before == 0) | (self.gap > 60 * LONGEST_MINUTES)) - 1
+        inside = np.diff(burst, prepend=-1) == 0
+        brief = (np.bincount(burst, self.gap * inside) < 120) & (np.bincount(burst, self.hop * inside) < VISIT_KM)
+        return np.roll(inside & brief[burst] & (self.gap > 0), -1)
 
     def _dense_minutes(self) -> int:
         """For GPS fixes seconds apart, a step that leaves the usual track enough points to learn from; else 0."""

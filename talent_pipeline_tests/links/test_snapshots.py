@@ -56,6 +56,8 @@ def test_the_default_is_320_equal_slices():
 def test_dated_records_get_one_snapshot_per_date(step):
     times = pd.date_range("2020-01-01", periods=40, freq=step, unit="s").astype("int64").to_numpy(float)
     assert slice_time(np.delete(times, 5), None)[0].tolist() == [t for t in range(40) if t != 5]
+    times[7] += 3600
+    assert slice_time(times, None)[0].tolist() == list(range(40))
 
 
 @pytest.mark.parametrize(

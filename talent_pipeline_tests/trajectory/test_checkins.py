@@ -87,7 +87,7 @@ def test_copies_of_the_main_points_are_not_transferred(read):
 
 def test_no_usable_row_and_too_many_rows_are_errors(read, monkeypatch):
     with pytest.raises(InputError, match="no row has"):
-        read(HEADER + f"a,{NOON},0,0\n")
+        read(HEADER + f"a,{NOON},0,0\nb,{NOON},-1,-1\nc,{NOON},-999,-999\n")
     monkeypatch.setattr(checkins, "MAX_POINTS", 1)
     with pytest.raises(InputError, match="limited to"):
         read(HEADER + f"a,{NOON},1,1\nb,{NOON},1,1\n")

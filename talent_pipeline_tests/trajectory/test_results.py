@@ -49,6 +49,12 @@ def test_no_step_spans_a_pause_in_a_dense_track(along_equator):
     assert tracks.after.tolist() == [2, 1, 0, 2, 1, 0]
 
 
+def test_a_burst_of_fixes_at_one_spot_is_one_visit(along_equator):
+    time = np.add.outer(86_400.0 * np.arange(60), [0, 20, 45]).ravel()
+    tracks = replace(along_equator(a=np.arange(60).repeat(3)), time=time).at_horizon(None)
+    assert (tracks.time.tolist(), tracks.step_seconds) == (time[2::3].tolist(), 0)
+
+
 def test_check_ins_whose_times_only_count_them_are_not_thinned(along_equator):
     tracks = replace(along_equator(a=np.arange(500) % 7), time=np.arange(500.0))
     assert tracks.at_horizon(None) is tracks

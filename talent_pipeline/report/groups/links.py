@@ -47,7 +47,7 @@ def partners(warehouse: Warehouse) -> Part:
         naive = shares.get("most active") if best.model != "most active" else None
         against = "" if naive is None else f" Naming the most active people did so for {naive:.0%}."
         part.findings.append(
-            f"Each person has a list of five likely new partners. In the test, it named someone whom they then met "
+            f"Each person has a short list of likely new partners. In the test, it named someone whom they then met "
             f"for {best.hit_share:.0%} of those who met anyone new.{against}"
         )
     if not part.findings:
