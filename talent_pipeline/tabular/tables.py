@@ -72,19 +72,27 @@ def impact_table(name: str, selected: str, shown: str) -> Table:
             ),
             Column("selection_rate", "DOUBLE", "selected / people."),
             Column("impact_ratio", "DOUBLE", "The rate over the highest rate among groups of ten and 2% or more."),
-            Column("below_four_fifths", "BOOLEAN", "Whether the ratio is under 0.8."),
+            Column(
+                "below_four_fifths",
+                "BOOLEAN",
+                "Whether the ratio is under 0.8. Where the warehouse hides the ratio, true if any small count is.",
+            ),
         ),
         key=("attribute", "group_name"),
         sharing=Rule(
             f"""
             SELECT
-                attribute, group_name, below_four_fifths, size AS people,
+                attribute, group_name, size AS people,
                 if(chosen > size, size, chosen) AS selected, selected / size AS selection_rate,
-                if(bool_or(reference AND chosen > 0) OVER groups_of, selection_rate, NULL)
-                    / max(if(size >= 10, selection_rate, NULL)) OVER groups_of AS impact_ratio
+                if(bool_or(reference AND chosen > 0) OVER groups_of, 1, NULL)
+                    * max(if(size >= 10, selection_rate, NULL)) OVER groups_of AS highest,
+                selection_rate / highest AS impact_ratio,
+                if(few AND ($min_cell - 1) / size < 0.8 * highest, true, round(impact_ratio, 9) < 0.8)
+                    AS below_four_fifths
             FROM (
                 SELECT
-                    attribute, group_name, below_four_fifths, impact_ratio = 1 AS reference,
+                    attribute, group_name, impact_ratio = 1 AS reference,
+                    selected < $min_cell AND people >= 2 * $min_cell AS few,
                     {part_of("people", shown, "attribute")} AS size,
                     if(least(selected, people - selected) >= $min_cell, counted(selected), NULL) AS chosen
                 FROM $table WHERE people >= $min_cell

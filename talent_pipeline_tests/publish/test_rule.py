@@ -215,3 +215,15 @@ def test_impact_is_exact_when_nothing_is_hidden(share):
     assert share(**tables)("SELECT people, selected FROM attrition_impact") == [(90, 12), (107, 21)]
     tables["attrition_impact"]["people"] = [93, 107]  # three more than the departments show
     assert share(**tables)("SELECT sum(people) % 5 FROM attrition_impact") == [(197 % 5,)]
+
+
+def test_the_four_fifths_verdict_tells_no_hidden_counts_apart(share):
+    def verdicts(people, selected):
+        tables = staff(40, it=89, sales=108)
+        ratio = selected / people / 0.4
+        tables["attrition_impact"] |= {"people": [people, 100], "selected": [selected, 40], "impact_ratio": [ratio, 1]}
+        tables["attrition_impact"]["below_four_fifths"] = [ratio < 0.8, False]
+        return share(**tables)("SELECT below_four_fifths FROM attrition_impact")
+
+    assert verdicts(10, 3) == verdicts(10, 4) == [(None,), (False,)]  # 0.75 and 1
+    assert verdicts(97, 0) == verdicts(97, 4) == [(True,), (False,)]

@@ -44,7 +44,7 @@ def fairness(warehouse: Warehouse, group: str, selected: str) -> Part:
         """
     )
     uneven = rows["Attribute"][rows["Under 0.8"].fillna(False).astype(bool)].unique()
-    note = 'The ratios are from rounded counts, and "Under 0.8" from the exact ones.' if len(uneven) else ""
+    note = "These are from rounded counts. restricted.duckdb has the exact ones." if warehouse.about else ""
     if rows["Ratio"].notna().any() or len(uneven):
         part.add(Grid("Impact ratios", rows, {selected: SHARE, "Ratio": ".2f"}, note, most=40))
     if len(uneven):
