@@ -12,7 +12,7 @@ from talent_pipeline.attrition import tables
 from talent_pipeline.attrition.data.dates import dates_of, last_known_day
 from talent_pipeline.attrition.data.employees import current_rows
 from talent_pipeline.attrition.data.examples import DEPTH, Steps, describe, recent_values
-from talent_pipeline.attrition.data.outcome import labels_of
+from talent_pipeline.attrition.data.outcome import labels_of, require_known_outcome
 from talent_pipeline.attrition.data.timeline import NOW, Timeline, has_snapshots, read_timeline
 from talent_pipeline.attrition.scores import both_ways
 from talent_pipeline.errors import InputError
@@ -87,6 +87,7 @@ def score(files: Mapping[str, bytes], rows: Rows, as_of: date | None = None) -> 
     """`tables.RISK` for the current employees of another roster, from a stored model, and their rows."""
     model: RiskModel = saving.load(files, "predictor")
     roster = model.scorer.read(rows, "attrition")
+    require_known_outcome(roster, model.scorer.roles)
     if model.horizon is None:
         people = roster.only(current_rows(roster, labels_of(roster, model.meanings, by_exit=True)))
         return model.risks(people, people.typed, None).table, people

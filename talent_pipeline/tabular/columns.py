@@ -19,7 +19,9 @@ _DATE = (
     r"|.*\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\b.*\d.*|\d{1,2}\.?[- ]\pL{3,}\.?[- ]\d{2,4}"
 )
 _CODE_NAME = re.compile(r".*((?<!pa)(?<!val)(?<!hybr)id|code|zip)")
-_DATE_NAME = re.compile(r"(?<!candi)(?<!up)date|^dob$|^hired|^joined|datum|日期")
+_DATE_NAME = re.compile(
+    r"(?<!candi)(?<!up)date|^dob$|^hired|^joined|datum|日期|^(beg|end)da$|^do[jl]$|fecha|(ein|aus)tritt"
+)
 
 
 def category_key(values: pd.Series) -> pd.Series:

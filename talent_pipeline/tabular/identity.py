@@ -9,10 +9,11 @@ import numpy as np
 import pandas as pd
 
 from talent_pipeline.errors import InputError, ask
+from talent_pipeline.reading.date_words import fold, month_named
 from talent_pipeline.reading.names import NAMES
 from talent_pipeline.tabular.columns import CATEGORY, DATE, NUMBER, kind_of
 from talent_pipeline.tabular.features import as_floats
-from talent_pipeline.tabular.names import listing, squash
+from talent_pipeline.tabular.names import listing, squash, words
 from talent_pipeline.tabular.protected import is_protected
 
 Period = tuple[str, ...]  # one column, a year beside a part of it, or none
@@ -22,10 +23,9 @@ _ID_NAMES = (
     rf"{_PERSON}(id|number|num|no|nr|nummer|code|key|ref)|id{_PERSON}",
     "|".join(map(squash, NAMES["person_id"])),
 )
-_ID_HINT = re.compile(r".*(id|number|num|no|nr|code|key|ref|badge)")
+_ID_HINT = re.compile(r"(?!position|job|manager).*(id|number|num|no|nr|nummer|code|key|ref|badge|matrícula|legajo)")
 _PERIOD_NAME = re.compile(r".*(year|period|month|quarter|snapshot|asof|cycle)(date)?|年份|年度")
 _PART_NAME = re.compile(r".*(month|monat|mes|mois|period|月|月份)|.*(?P<quarter>quarter|qtr|quartal|季度)")
-_MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()  # noqa: SIM905
 _MONTHS_IN = {"q": 3, "h": 6, "m": 1, "p": 1, "": 1, "w": 12 / 53}
 _MOST_CLASHES = 0.05
 _FEWEST_PEOPLE = 20
@@ -78,12 +78,24 @@ def id_by_values(typed: pd.DataFrame) -> str | None:
 
 
 def find_period(typed: pd.DataFrame, person: np.ndarray) -> Period:
-    """The coarsest time that tells a person's repeated rows apart."""
-    if pd.Series(person).duplicated().mean() < 0.2:
+    """The coarsest time that tells a person's repeated rows apart, or else most of them: some hold two posts."""
+    if (repeats := pd.Series(person).duplicated().mean()) < 0.2:
         return ()
     typed = typed.set_index(person, append=True).droplevel(0)
-    fitting = (p for p in _periods(typed) if typed[list(p)].reset_index().duplicated().mean() < _MOST_CLASHES)
-    return next(fitting, ())
+    clashes = {}
+    for period in _periods(typed):
+        clashes[period] = typed[list(period)].reset_index().duplicated().mean()
+        if clashes[period] < _MOST_CLASHES:
+            return period
+    return next((period for period in clashes if clashes[period] < repeats / 3), ())
+
+
+def day_in_name(file: str) -> str | None:
+    """The day that a file or sheet is named after. A month, quarter or year gives its last day."""
+    if found := re.search(r"(?<!\d)((?:19|20)\d\d)[-_. ]?(0[1-9]|1[0-2])[-_. ]?([0-2]\d|3[01])(?!\d)", file):
+        return "-".join(found.groups())
+    month = _last_month([word for word in words(file) if word.isdigit() or word == "q" or month_named(fold(word))])
+    return month and str((np.datetime64(month) + 1).astype("datetime64[D]") - 1)
 
 
 def read_period(typed: pd.DataFrame) -> np.ndarray:
@@ -104,6 +116,14 @@ def read_period(typed: pd.DataFrame) -> np.ndarray:
     )
 
 
+def discord(typed: pd.DataFrame, name: str, other: str) -> float:
+    """How often rows with one value of `name` differ in `other`, where chance has 1. NaN if too few could."""
+    rows = typed[[name, other]].dropna()
+    pairs = _pairs(rows[name].value_counts())
+    by_chance = pairs * (1 - (rows[other].value_counts(normalize=True) ** 2).sum())
+    return (pairs - _pairs(rows.value_counts())) / by_chance if by_chance >= _FEWEST_BY_CHANCE else np.nan
+
+
 def _may_be_id(column: pd.Series) -> bool:
     whole = kind_of(column) == CATEGORY or (kind_of(column) == NUMBER and (column.dropna() % 1 == 0).all())
     return bool(whole and column.isna().mean() < 0.02 and column.nunique() >= _FEWEST_PEOPLE)
@@ -114,14 +134,8 @@ def _keeps_attributes(typed: pd.DataFrame, name: str, attributes: list[str]) -> 
 
     Both count against chance, since a team's rows also agree on what is rare, and on their manager's sex.
     """
-    ratios = []
-    for attribute in attributes:
-        rows = typed[[name, attribute]].dropna()
-        pairs = _pairs(rows[name].value_counts())
-        by_chance = pairs * (1 - (rows[attribute].value_counts(normalize=True) ** 2).sum())
-        if by_chance >= _FEWEST_BY_CHANCE:
-            ratios.append((pairs - _pairs(rows.value_counts())) / by_chance)
-    return bool(ratios) and min(ratios) < 0.02 and max(ratios) < 0.8
+    ratios = pd.Series([discord(typed, name, attribute) for attribute in attributes], dtype=float)
+    return bool(ratios.min() < 0.02 and ratios.max() < 0.8)
 
 
 def _pairs(sizes: pd.Series) -> float:
@@ -144,6 +158,7 @@ def _periods(typed: pd.DataFrame) -> Iterator[Period]:
 def _last_month(values: np.ndarray | list[object], quarters: bool = False) -> str | None:
     """`2021-09` for 202109, for `Q3 2021` and for a year beside its month. A year alone ends in December."""
     text = " ".join(f"{value:.12g}" if isinstance(value, float) else str(value) for value in values).casefold()
+    text = re.sub(r"^fy ?(\d\d)(?!\d)", r"20\1 ", text)
     if not (year := re.search(r"(?<!\d)(19|20)\d\d", text)):
         return None
     rest = re.sub(r"fy|[\W_]", "", text[: year.start()] + text[year.end() :])
@@ -151,5 +166,5 @@ def _last_month(values: np.ndarray | list[object], quarters: bool = False) -> st
     if part:
         month = int(np.ceil(int(part[2]) * _MONTHS_IN[part[1] or "q" * quarters]))
     else:
-        month = _MONTHS.index(rest[:3]) + 1 if rest[:3] in _MONTHS else 0 if rest else 12
+        month = month_named(fold(rest)) if rest else 12
     return f"{year[0]}-{month:02}" if 1 <= month <= 12 else None

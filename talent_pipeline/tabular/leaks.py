@@ -4,6 +4,7 @@ It looks at every label, but only ever takes columns away, and the strongest at 
 """
 
 import re
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -15,11 +16,14 @@ from talent_pipeline.tabular.names import squash
 
 _ALONE = "it alone reproduces the label"
 _MOST_SKILL = 0.9
+_REWARD_SKILL = 0.5
 _MOST_OUTSIDE = 0.3
 _FEWEST = 5
 _MOST_ROWS = 100_000
-_REWARD_NAME = re.compile(r"bonus|raise|increase|increment|hike|merit|award|payout")
-_EXIT_NAME = re.compile(
+_REWARD_NAME = re.compile(r"bonus|merit(?!s)|hike|payout|(pay|salary)(raise|increase|increment)|(9|nine)box")
+_MAYBE_REWARD = re.compile(r"raise|increase|increment|award")  # or of sales
+_PAY_NAME = re.compile(r"salary|pay|wage|income|ctc|gehalt|salaire|salario")
+EXIT_NAME = re.compile(
     r"terminat|resignation|separation(date|reason|type)|offboard|rehire(eligib|able)|eligibleforrehire|severance"
     r"|^(term|exit|leaving|leaver|departure|attrition|quit)(date|reason|type|code|interview|year|category)"
     r"|(date|reason|year)(of|for)?(exit|leaving|departure|separation)|last(working|work)(day|date)"
@@ -31,12 +35,15 @@ def exit_leaks(typed: pd.DataFrame, y: np.ndarray, folds: Folds) -> dict[str, st
     """The columns that give away who left (class 1), each with the reason. Leaving leaves traces in the record."""
     rows = folds.order[:_MOST_ROWS]
     typed, y = typed.iloc[rows], y[rows]
+    overwritten = len(np.unique(folds.groups[rows])) > len(rows) / 2  # snapshots keep what held before the exit
     leaks = {}
     for name, column in typed.items():
         if reproduces(column, y, folds.fold[rows]):
             leaks[name] = _ALONE
         elif trace := _trace(column, y):
             leaks[name] = trace
+        elif overwritten and _has_leavers_value(column, y):
+            leaks[name] = "it is blank, or has one of its values, for leavers only"
     ordered = {name: as_floats(c) for name, c in typed.items() if name not in leaks and c.dtype != "category"}
     return leaks | _pairs(pd.DataFrame(ordered, range(len(y))), y)
 
@@ -47,23 +54,34 @@ def grade_leaks(typed: pd.DataFrame, y: np.ndarray, folds: Folds) -> dict[str, s
     A finer measure that settles the grade is what the graders go by, and stays.
     """
     rows, leaks = folds.order[:_MOST_ROWS], {}
+
+    def follows(column: pd.Series, least: float = _MOST_SKILL) -> bool:
+        return reproduces(column.iloc[rows], y[rows], folds.fold[rows], least)
+
     for name, column in typed.items():
         is_code = column.dtype == "category" or column.nunique() <= 2 * (y.max() + 1)
         graded_only = (y < 0).any() and column[y < 0].isna().mean() > 0.9
-        if (is_code or graded_only or _REWARD_NAME.search(squash(name))) and reproduces(
-            column.iloc[rows], y[rows], folds.fold[rows]
-        ):
+        if (is_code or graded_only or _MAYBE_REWARD.search(squash(name))) and follows(column):
             leaks[name] = _ALONE
+        elif _REWARD_NAME.search(squash(name)) and follows(column, _REWARD_SKILL):
+            leaks[name] = "it is named like a reward, and follows the grade"
+    amounts = [name for name in typed if typed[name].dtype.kind == "f" and name not in leaks]
+    pay = [name for name in amounts if _PAY_NAME.search(squash(name))]
+    rewards = [name for name in amounts if any(p.search(squash(name)) for p in (_REWARD_NAME, _MAYBE_REWARD))]
+    for name, base in product(dict.fromkeys([*rewards, *pay]), pay):
+        share = (typed[name] / typed[base].where(typed[base] > 0)).round(4)
+        if name != base and base not in leaks and follows(share, _REWARD_SKILL):
+            leaks[name] = f'as a share of "{base}" it follows the grade'
     return leaks
 
 
-def reproduces(column: pd.Series, y: np.ndarray, fold: np.ndarray) -> bool:
+def reproduces(column: pd.Series, y: np.ndarray, fold: np.ndarray, least: float = _MOST_SKILL) -> bool:
     values = as_floats(column)
     codes = pd.factorize(values, use_na_sentinel=False)[0]
     views = [np.where(np.bincount(codes)[codes] < _FEWEST, 0, codes + 1)]
     if column.dtype != "category" and column.count():
         views.append(_ranges(values, y))
-    return max(_skill(cells, y, fold) for cells in views) >= _MOST_SKILL
+    return max(_skill(cells, y, fold) for cells in views) >= least
 
 
 def _ranges(values: np.ndarray, y: np.ndarray) -> np.ndarray:
@@ -101,14 +119,26 @@ def _trace(column: pd.Series, y: np.ndarray) -> str | None:
     # An honest predictor would leave at least a tenth of the leavers on the usual value.
     if usual_stayers >= 0.6 and usual_leavers <= 0.01 * len(leavers) and bdtr(usual_leavers, len(leavers), 0.1) < 1e-3:
         return "most stayers share one value, and next to no leaver has it"
-    marked = len(leavers) - usual_leavers
-    if marked >= max(_FEWEST, 0.1 * len(leavers)) and (stayers != usual).sum() <= 0.05 * marked:
+    if _leavers_only(codes != usual, y):
         return "it is filled in, or departs from its usual value, for leavers only"
     if column.dtype.kind == "M" and _outside(as_floats(column), y) >= _MOST_OUTSIDE:
         return "leavers have dates that no stayer has"
-    if _EXIT_NAME.search(squash(str(column.name))):
+    if EXIT_NAME.search(squash(str(column.name))):
         return "its name describes an exit"
     return None
+
+
+def _has_leavers_value(column: pd.Series, y: np.ndarray) -> bool:
+    levels = column[y == 1].value_counts().index[:10] if column.dtype == "category" else ()
+    return any(_leavers_only(marks.to_numpy(), y) for marks in (column.isna(), *(column == level for level in levels)))
+
+
+def _leavers_only(marked: np.ndarray, y: np.ndarray) -> bool:
+    """Where stayers are few, they also have few marks, so their share must be small as well as their number."""
+    stayers, leavers = marked[y == 0], marked[y == 1]
+    most = 0.05 * min(leavers.sum(), leavers.mean() * len(stayers))
+    rare = bdtr(stayers.sum(), len(stayers), leavers.mean()) < 1e-3
+    return bool(leavers.sum() >= max(_FEWEST, 0.1 * len(leavers)) and stayers.sum() <= most and rare)
 
 
 def _outside(values: np.ndarray, y: np.ndarray, tail: float = 0.005) -> float:

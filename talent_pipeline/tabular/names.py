@@ -13,8 +13,9 @@ from talent_pipeline.reading.values import is_missing
 
 _MOST_VALUES = 12  # of a label that is found by its name
 _DEPARTMENT_NAMES = (
-    r"(emp|employee)?(department|dept|abteilung|departamento|département)(name|desc)?|(所属)?部门",
+    r"(emp|employee)?(department|dept|abteilung|departamento|département|afdeling|reparto)(name|desc)?|(所属)?部门",
     r"(department|dept)(id|code)|division|businessunit|team|function",
+    r"homedepartment|org(ani[sz]ation(al)?)?unit|organisationseinheit|orgeh|bereich",
 )
 
 squash = key  # a name as it is compared

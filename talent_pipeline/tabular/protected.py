@@ -17,7 +17,7 @@ _STEMS = re.compile(
     r"|nationalorigin|countryoforigin|citizen|visastatus|immigra|veteran|sexual|diversity|unionmember|tradeunion"
     r"|political|over18|^generation$|^alter$"
     r"|^(employee|emp|staff|current)?(age|sex|race|dob)(group|band|range|bracket|years|inyears|athire|desc|code|id)?$"
-    r"|geschlecht|geburt|familienstand|staatsangeh|naissance|nacimiento|estadocivil|nacionalidad|geslacht"
+    r"|^gesch$|geschlecht|geburt|familienstand|staatsangeh|naissance|nacimiento|nascimento|nascita|geboorte|estadocivil|nacionalidad|geslacht"
     r"|性别|年龄|出生|民族|婚|籍贯|国籍|宗教|残疾|政治面貌"
 )
 _VALUES = (

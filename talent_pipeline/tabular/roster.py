@@ -10,7 +10,7 @@ import pandas as pd
 from talent_pipeline.errors import InputError
 from talent_pipeline.reading.frames import Rows
 from talent_pipeline.tabular.columns import CATEGORY, categories, type_columns
-from talent_pipeline.tabular.identity import Period, find_period, id_by_name, id_by_values, read_period
+from talent_pipeline.tabular.identity import Period, day_in_name, find_period, id_by_name, id_by_values, read_period
 from talent_pipeline.tabular.names import listing, named, squash
 from talent_pipeline.tabular.settings import TabularSettings
 
@@ -19,6 +19,7 @@ log = logging.getLogger(__name__)
 MOST_PEOPLE = 500_000
 MOST_COLUMNS = 300
 MOST_CELLS = 150_000_000
+FILE_DAY = "(date in the file's name)"
 
 
 @dataclass(frozen=True)
@@ -66,6 +67,8 @@ def read_roster(
 
     `period` names that column: "" for none, None to look for one. `own_dates` gives columns that are no period.
     """
+    files = rows.origin["file"].nunique()
+    rows = _with_file_day(rows) if period is None and files > 1 else rows
     text = _text(rows, section)
     ignored = [named(text, name, f"[{section}] ignore") for name in settings.ignore]
     offered = text.drop(columns=ignored)
@@ -76,9 +79,13 @@ def read_roster(
     periods: Period = (named(text, period, f"[{section}] period"),) if period else ()
     if period is None and id_column:
         once = ~text.duplicated().to_numpy()
-        periods = find_period(
-            offered[once].drop(columns=id_column, errors="ignore"), text[id_column].cat.codes[once].to_numpy()
-        )
+        offered, person = offered[once].drop(columns=id_column, errors="ignore"), text[id_column].cat.codes[once]
+        periods = find_period(offered.drop(columns=FILE_DAY, errors="ignore"), person.to_numpy())
+        # Two rosters with hire and exit dates hold a longer history than two snapshots would.
+        if not periods and FILE_DAY in text and (files > 2 or sum(map(bool, own_dates(typed))) < 2):
+            periods = find_period(offered[[FILE_DAY]], person.to_numpy())
+    if FILE_DAY not in periods:
+        text, typed = (frame.drop(columns=FILE_DAY, errors="ignore") for frame in (text, typed))
     log.info("%s.", f'The id is "{id_column}"' if id_column else "Row numbers serve as ids")
     if periods:
         log.info("A person has a row for each value of %s.", listing(periods))
@@ -90,6 +97,7 @@ def read_roster(
 
 def reread_roster(rows: Rows, section: str, kinds: Mapping[str, str], roles: Mapping[str, str]) -> Roster:
     """Another table with an earlier one's columns. It needs those in `kinds` that have none of the `roles`."""
+    rows = _with_file_day(rows) if FILE_DAY in kinds else rows
     spelling = {squash(name): name for name in kinds}
     rows = replace(rows, frame=rows.frame.rename(columns=lambda name: spelling.get(squash(name), name)))
     if missing := [name for name in kinds if name not in roles and name not in rows.frame]:
@@ -112,6 +120,14 @@ def require_whole_columns(roster: Roster) -> None:
                 f'{file} lacks the column "{name}", which other files have. Add or rename it, or list it in '
                 f"ignore = [...] under [{roster.section}] in pipeline.toml."
             )
+
+
+def _with_file_day(rows: Rows) -> Rows:
+    """Monthly exports often have their date in the name of the file or sheet alone."""
+    days = {file: day_in_name(file) for file in rows.origin["file"].unique()}
+    if not all(days.values()):
+        return rows
+    return replace(rows, frame=rows.frame.assign(**{FILE_DAY: rows.origin["file"].map(days).astype("str")}))
 
 
 def _text(rows: Rows, section: str) -> pd.DataFrame:

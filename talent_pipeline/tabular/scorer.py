@@ -1,5 +1,6 @@
 """What is stored of a trained model, so that any later roster is scored as the run's own was."""
 
+import logging
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -14,6 +15,8 @@ from talent_pipeline.tabular.features import FeatureTable, Levels, coded
 from talent_pipeline.tabular.names import listing
 from talent_pipeline.tabular.reasons import Typical, effects, typical_values
 from talent_pipeline.tabular.roster import Roster, reread_roster
+
+log = logging.getLogger(__name__)
 
 FINAL = -1
 _FEWEST_NEW = 10  # a few people may well all have new managers
@@ -47,7 +50,10 @@ class Scorer:
         """Another roster. One that spells a category another way is refused, as the model would go without it."""
         roster = reread_roster(rows, section, self.kinds, self.roles)
         for name in roster.others:
-            if levels := self.levels.get(name):
+            levels = self.levels.get(name)
+            if roster.typed[name].isna().all() and len(levels or ()) != 1:
+                log.warning('"%s" is empty in this file, so the model goes without it.', name)
+            if levels:
                 column = roster.typed[name]
                 new = column[coded(column, levels) == len(levels)]
                 if len(new) > max(len(column) / 2, _FEWEST_NEW) and new.nunique() > 1:

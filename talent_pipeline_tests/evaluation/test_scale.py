@@ -25,6 +25,8 @@ def label(values):
         ["Low performer", "Solid performer", "High performer"],
         ["3 - Poor", "2 - Good", "1 - Outstanding"],
         ["F", "B-", "B", "B+", "A", "S"],
+        ["4 - Poor", "3 - Getting there", "2 - Strong", "1 - Role model"],
+        ["Insuffisant", "Passable", "Bien", "Très bien"],
         ["1 star", "2 stars", "5 stars"],
     ],
 )
@@ -39,6 +41,10 @@ def test_spellings_of_one_grade_merge_and_blanks_are_ungraded():
     scale = read_scale(label(["3", "3.0", "3,00", "04", None, "N/A", "Not rated", "0"]), None, ungraded=[0])
     assert (scale.grades, scale.places.tolist()) == (["3", "4"], [0, 0, 0, 1, -1, -1, -1, -1])
     assert sorted(scale.ungraded) == ["0", "N/A", "Not rated"]
+
+
+def test_99_is_no_grade():
+    assert read_scale(label(["1", "2", "3", "99"]), None).places.tolist() == [0, 1, 2, -1]
 
 
 def test_the_setting_overrides_the_plain_order():

@@ -177,3 +177,15 @@ def test_the_study_reports_means_spreads_curves_and_one_tested_shape(tmp_path, m
     shapes = lake.read(tables.SHAPES)
     assert shapes["test_accuracy"].notna().tolist() == shapes["best"].tolist()
     assert shapes.loc[shapes["best"], "accuracy"].item() == shapes["accuracy"].max()
+
+
+@pytest.mark.parametrize("name", ["Manager - Level 01", "Assessed by", "Führungskraft", "Supervisor Email"])
+def test_what_stands_in_for_the_rater_stays_out_of_the_models(tmp_path, name):
+    rng = np.random.default_rng(0)
+    rater = rng.integers(0, 9, 300)
+    table = pd.DataFrame({name: [f"m{each}" for each in rater], "Goals": rng.random(300), "Rating": rater % 3})
+    table["Site"] = np.where(rater == 0, "Leeds", np.where(rater < 5, "York", "Hull"))
+    table["Division"] = np.where(rater < 5, "North", "South")  # each has several raters
+    table["Team"] = [f"t{each}{half}" for each, half in zip(rater, rng.integers(0, 2, 300), strict=True)]
+    roster = staff_of(lake_with(tmp_path, table)).roster
+    assert (roster.having("rater"), roster.others) == ([name, "Site", "Team"], ["Division", "Goals"])

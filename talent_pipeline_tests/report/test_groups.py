@@ -44,3 +44,9 @@ def test_hidden_scores_give_pages_that_say_so(edited):
     assert len(pages) == 4
     for page in pages.values():
         assert "too few" in " ".join(page.findings) and "nan" not in to_html(page, "", {}).split("</style>")[1]
+
+
+def test_a_migrated_lake_without_an_outlook_asks_for_a_run(edited):
+    behind = "UPDATE pipeline_status SET status = 'out of date' WHERE asset_group = 'attrition';"
+    page = page_of(edited, "attrition", f"{ATTRITION.format(True, 6)} DELETE FROM attrition_outlook; {behind}")
+    assert "until `talent-pipeline run attrition`" in page.findings[0]

@@ -29,6 +29,7 @@ def test_leaks_are_found_by_their_values_and_strong_predictors_stay(seed):
         "reason copied to earlier years": np.where(left | (rng.random(ROWS) < 0.2), rng.choice(["a", "b"], ROWS), "-"),
         "asked of some leavers": np.where(left & (rng.random(ROWS) < 0.3), rng.integers(1, 6, ROWS), np.nan),
         "last review": TODAY - days(gone_for + rng.integers(0, 700, ROWS)),
+        "moved to alumni": np.where(left & (rng.random(ROWS) < 0.4), "alumni", rng.choice(list("abcd"), ROWS)),
         "hired": TODAY - days(gone_for + tenure),
     }
     honest = {
@@ -63,3 +64,16 @@ def test_grades_leak_through_a_code_a_reward_or_a_later_score_but_not_through_a_
     grade = np.where(np.arange(ROWS) < 50, -1, np.digitize(kpi, [-1.3, -0.2, 1.1]))
     leaky = {"code": np.array([3.0, 1, 4, 2])[grade], "Bonus": kpi * 99, "total": np.where(grade < 0, np.nan, kpi)}
     assert leaks(leaky | {"kpi": kpi}, grade, guard=grade_leaks) == set(leaky)
+
+
+def test_a_reward_leaks_as_a_share_of_the_pay_and_attainment_of_a_target_does_not():
+    rng = np.random.default_rng(0)
+    grade, salary = rng.integers(0, 4, ROWS), rng.lognormal(11, 0.6, ROWS)
+    leaky = {"Bonus": salary * (1 + grade) / 50, "New pay": salary * (1 + grade / 50), "Merit": rng.normal(grade, 0.35)}
+    honest = {"Salary": salary, "Target": salary * 9, "Sales": salary * (8 + grade), "Hike": rng.normal(grade, 2)}
+    assert leaks(leaky | honest, grade, guard=grade_leaks) == set(leaky)
+
+
+def test_few_stayers_do_not_make_every_column_a_leak():
+    left = np.arange(ROWS) >= 50
+    assert leaks({"team": np.random.default_rng(0).choice(list("abcd"), ROWS)}, left.astype(int)) == set()

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from talent_pipeline.attrition.data.dates import dates_of, months_covered, service_dates
+from talent_pipeline.attrition.data.dates import dates_of, months_covered, rehire_column, service_dates
 from talent_pipeline.attrition.data.hindsight import hindsight_leaks
 from talent_pipeline.attrition.data.outcome import find_outcome, has_gone, labels_of
 from talent_pipeline.attrition.data.timeline import NEVER, NOW, Timeline, has_snapshots, read_timeline
@@ -56,7 +56,7 @@ def read_employees(rows: Rows, settings: AttritionSettings, seed: int) -> Employ
         return _dated(dated, y, meanings, settings, seed)
     if hire and exit and settings.period != "":
         if ((y == 1) & np.isnat(dates_of(dated, "exit date"))).sum() <= _MOST_UNDATED * (y == 1).sum():
-            return _dated(dated, y, meanings, settings, seed)
+            return _dated(dated.with_roles({rehire_column(dated): "hire date"}), y, meanings, settings, seed)
         log.warning('Many leavers have no date in "%s", so the dates are not used.', exit)
 
     log.warning(
@@ -109,6 +109,11 @@ def _dated(
         raise InputError(
             f"Fewer than {FEWEST_DATED} people leave in the years up to {timeline.days[NOW]}, too few to learn from. "
             'Add leavers, check as_of, or set period = "" under [attrition] to go without dates.'
+        )
+    if not len(timeline.employed(NOW)):
+        raise InputError(
+            f"Everyone in the attrition table has left by {timeline.days[NOW]}. Add the current staff. If that day "
+            "stands for still employed, set as_of under [attrition] to the day before."
         )
 
     # The guard looks at whole people, in the rows in which they were employed.

@@ -24,8 +24,10 @@ def hindsight_leaks(
     for name, column in typed.items():
         if kind_of(column) == DATE and (column.to_numpy() > timeline.days[start] + 1).mean() > 0.05:
             leaks.setdefault(name, "it holds dates from after the cut-offs")
-        elif roster.period is None and _moves_with_time(column, start, NOW - until, y):
+        elif roster.period is None and _moves_with_time(column, start, until, y == 1):
             leaks.setdefault(name, "it changes with time, and a leaver's value dates from their exit")
+        elif roster.period is None and _written_on_leaving(column, start, until, y == 1, timeline.first(12)):
+            leaks.setdefault(name, "one of its values is mostly given on leaving")
         elif roster.period is not None and _marks_the_end(column, timeline, at, folds):
             if not roster.having("label") and not roster.having("exit date"):
                 raise InputError(
@@ -42,26 +44,59 @@ def _marks_the_end(column: pd.Series, timeline: Timeline, at: np.ndarray, folds:
     return 0 < last.sum() < len(last) and reproduces(column[settled], last, folds.fold[settled])
 
 
-def _moves_with_time(column: pd.Series, hired: np.ndarray, gone: np.ndarray, left: np.ndarray) -> bool:
+def _moves_with_time(column: pd.Series, hired: np.ndarray, until: np.ndarray, left: np.ndarray) -> bool:
     """Whether, among people hired together, a roster's column follows the months since the exit, as pay and tenure do.
 
-    Such a value tells when someone left. A fixed cause of leaving is also commoner among early leavers, but it sets
-    all leavers apart from stayers about as much.
+    Such a value tells when someone left. A fixed cause of leaving is also commoner among early leavers, but it follows
+    their `_surprise` more closely.
     """
     if kind_of(column) == CATEGORY:
         views = np.column_stack([column.isna(), *(column == level for level in column.value_counts().index[:_LEVELS])])
     else:
         views = np.column_stack([column.isna(), column.rank().fillna(column.count() / 2)])
-    causes = np.column_stack([gone, left, hired, np.square(hired - hired.mean())])
-    views, causes = _standard(views.astype(float)), _standard(causes)
+    views, cohort = _standard(views.astype(float)), [hired, np.square(hired - hired.mean())]
+    (by_exit, by_leaving), (error, _) = _slopes(views, [until, left, *cohort])
+    by_time, by_cause = np.divide(*_slopes(views, [until, _surprise(hired, until, left), *cohort]))
+    moves = by_exit > np.maximum(_ERRORS * error, 2 * by_leaving).clip(_LEAST_SLOPE)
+    return bool((moves & (by_time > by_cause)).any())
+
+
+def _slopes(views: np.ndarray, columns: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+    """The size of each view's slope on the first two columns, and its standard error."""
+    causes = _standard(np.column_stack(columns))
     inverse = np.linalg.pinv(causes.T @ causes)
     slopes = inverse @ causes.T @ views
     # Rare levels vary more than the usual formula says, so the errors are robust ones.
     errors = np.sqrt(
         np.square(inverse @ causes.T) @ np.square(views - causes @ slopes) + inverse.diagonal()[:, None] / 2
     )
-    by_exit, by_leaving = np.abs(slopes[:2])
-    return bool((by_exit > np.maximum(_ERRORS * errors[0], 2 * by_leaving).clip(_LEAST_SLOPE)).any())
+    return np.abs(slopes[:2]), errors[:2] + 1e-12
+
+
+def _surprise(hired: np.ndarray, until: np.ndarray, left: np.ndarray) -> np.ndarray:
+    """Martingale residuals: 1 for a leaver, less the hazard that each has been through (Nelson-Aalen, by tenure)."""
+    begin, end = (until[left].min(initial=NOW) - 1 - hired).clip(0), until - hired
+    begin, size = np.minimum(begin, end), end.max() + 2
+    at_risk = np.cumsum(np.bincount(begin + 1, minlength=size) - np.bincount(end + 1, minlength=size))
+    hazard = np.cumsum(np.bincount(end[left], minlength=size) / np.maximum(at_risk, 1))
+    return left - (hazard[end] - hazard[begin])
+
+
+def _written_on_leaving(column: pd.Series, hired: np.ndarray, until: np.ndarray, left: np.ndarray, first: int) -> bool:
+    """Whether a roster's column has a value, such as a leave balance of 0, whose holders run out as `as_of` nears.
+
+    New hires bring a true cause of leaving back, so its hazard ratio holds. That of a mark on leavers soars at the end.
+    """
+    views = np.column_stack([column.isna(), *(column == level for level in column.value_counts().index[:_LEVELS])])
+    turn, ratios, variance = NOW - max((NOW - first) // 5, 1), [], 0.0
+    for begin, end in ((first, turn), (turn, NOW)):
+        months = (np.minimum(until, end) - np.maximum(hired, begin)).clip(0)
+        exits = left & (begin < until) & (until <= end)
+        counts = np.array([views[exits].sum(axis=0), (~views[exits]).sum(axis=0)]) + 0.5
+        ratios.append(np.log(counts[0] / counts[1] * (months @ ~views + 1) / (months @ views + 1)))
+        variance += (1 / counts).sum(axis=0)
+    run_out = counts[0] > views[~left].sum(axis=0)
+    return bool((run_out & (ratios[1] - ratios[0] > (_ERRORS - 1) * np.sqrt(variance))).any())
 
 
 def _standard(x: np.ndarray) -> np.ndarray:

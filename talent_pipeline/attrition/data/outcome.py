@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -10,6 +10,9 @@ import pandas as pd
 from talent_pipeline.attrition.data.dates import dates_of
 from talent_pipeline.attrition.settings import AttritionSettings
 from talent_pipeline.errors import InputError
+from talent_pipeline.reading.date_words import fold
+from talent_pipeline.tabular.columns import DATE, kind_of
+from talent_pipeline.tabular.leaks import EXIT_NAME
 from talent_pipeline.tabular.names import ask_for_label, label_by_name, listing, named, squash, without_missing
 from talent_pipeline.tabular.roster import Roster
 
@@ -24,18 +27,19 @@ _STAYING = (
     r"(is|still|currently)?(active|employed|current|retained|stayed|stay|retention)(employee)?(flag|status|yn)?"
     r"|(是否)?在职"
 )
-_STATUS = r"(employment|employee|emp|work|hr)?(status|state)(id|code|flag)?"
-LABEL_NAMES = (_LEAVING, rf"(employment|employee|emp)?status|{_STAYING}", r"event")
+_STATUS = r"(employment|employee|emp|work|worker|hr)?(status|state)(id|code|flag)?|statut|estado"
+LABEL_NAMES = (_LEAVING, rf"(employment|employee|emp|worker)?status|statut|estado|{_STAYING}", r"event")
 
-_YES = re.compile(r"yes|y|1|true|t|ja|oui|si|sí|sim|wahr|vrai|是")
-_NO = re.compile(r"no|n|0|false|f|nein|non|não|falsch|faux|否")
+_YES = re.compile(r"yes|y|1|true|t|ja|oui|si|sim|wahr|vrai|是")
+_NO = re.compile(r"no|n|0|false|f|nein|non|nao|falsch|faux|否")
 _LEFT = re.compile(
     r"((in)?voluntar(il)?y)?(terminated|termination|termed)(forcause|(in)?voluntar(il)?y)?"
     r"|left|leaver|resigned|quit|exited|departed|separated|attrited|churned|former|exemployee|inactive"
-    r"|retired|dismissed|fired|laidoff|已?离职"
+    r"|retired|dismissed|fired|laidoff|withdrawn|ausgetreten|ausgeschieden|sortie?|baja|desligad[oa]|uitdienst|已?离职"
 )
 _STAYED = re.compile(
     r"active|current|currentemployee|employed|stillemployed|stayed|stay|stayer|retained|onleave|leaveofabsence|在职"
+    r"|(full|part)time|permanent|temporary|contractor|onboarding|probation|aktiv|ruhend|actif|ac?tiv[oa]|indienst"
 )
 
 
@@ -55,11 +59,14 @@ def find_outcome(
         if settings.label
         else label_by_name(text, LABEL_NAMES)
     )
-    if found == [exit] or (snapshots and not insisted and all(text[name].nunique() < 2 for name in found)):
+    if found == [exit] or (snapshots and not insisted and all(_marks_nobody(text[name]) for name in found)):
         return None, {}
     try:
         if len(found) != 1:
-            raise ask_for_label(text, found, "attrition")
+            error = ask_for_label(text, found, "attrition")
+            if dated := [name for name in text if kind_of(roster.typed[name]) == DATE]:
+                error = InputError(f'{error}\nOr set hire_date = "..." and exit_date = "..." from {listing(dated)}.')
+            raise error
         meanings = read_outcome(without_missing(roster.text[found[0]]), settings.left)
     except InputError:
         if exit and not insisted:
@@ -70,11 +77,24 @@ def find_outcome(
     return found[0], meanings
 
 
+def require_known_outcome(roster: Roster, roles: Mapping[str, str]) -> None:
+    """A roster to be scored that marks its leavers under another name would have them scored as current staff."""
+    own = [name for name in roles if roles[name] in ("label", "exit date")]
+    text = roster.text[[name for name in roster.having("ignored") if roster.text[name].count()]]
+    marks = [name for name in label_by_name(text, LABEL_NAMES) if not _marks_nobody(text[name])]
+    marks += [name for name in text if EXIT_NAME.search(squash(name)) and text[name].nunique() > 1]
+    if own and marks and not any(name in roster.text for name in own):
+        raise InputError(
+            f"The attrition model knows leavers by {listing(own)}, and this file has {listing(marks)} instead. "
+            "Rename it, or remove it and any leavers."
+        )
+
+
 def labels_of(roster: Roster, meanings: dict[str, int], by_exit: bool = False) -> np.ndarray:
     """1 for left, 0 for stayed and -1 for neither. Without a label, `by_exit` takes an exit date for left."""
     for name in roster.having("label"):
         label = roster.text[name].cat
-        return np.array([*(meanings.get(_key(value), -1) for value in label.categories), -1])[label.codes]
+        return np.array([meanings.get(_key(value), -1) for value in (*label.categories, "")])[label.codes]
     return (~np.isnat(dates_of(roster, "exit date"))).astype(np.intp) if by_exit else np.full(len(roster.person), -1)
 
 
@@ -92,6 +112,8 @@ def read_outcome(label: pd.Series, left: Sequence[str] | None) -> dict[str, int]
     values = list(label.cat.categories)
     keys = [_key(value) for value in values]
     found = f'The label "{label.name}" holds {listing(values)}' if values else f'The label "{label.name}" is empty'
+    if keys in (["x"], ["yes"], ["y"], ["1"]) and label.hasnans and re.fullmatch(_LEAVING, squash(str(label.name))):
+        return {keys[0]: 1, "": 0}  # ticks and blanks
     if len(values) < 2:
         raise InputError(
             f"{found}. A model needs both people who left and people who stayed; an empty label means neither, "
@@ -120,7 +142,11 @@ def read_outcome(label: pd.Series, left: Sequence[str] | None) -> dict[str, int]
     return {key: int(bool(meaning)) for key, meaning in zip(keys, meanings, strict=True)}
 
 
+def _marks_nobody(label: pd.Series) -> bool:
+    return label.nunique() < 2 or all(_STAYED.fullmatch(_key(value)) for value in label.cat.categories)
+
+
 def _key(value: str) -> str:
     """A spreadsheet may save 1 as 1.0 or 1,00. A sign counts, so that -1 is not 1."""
     number = re.fullmatch(r"\s*(-?\d+)([.,]0*)?\s*", value)
-    return number[1] if number else squash(value) or value
+    return number[1] if number else fold(squash(value)) or value

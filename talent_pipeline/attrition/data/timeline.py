@@ -62,7 +62,12 @@ class Timeline:
         earliest = self.now - max(int(np.clip(enough, *_LOOK_BACK)), 3 * horizon)
         if self.snapshots is not None:
             return int(self.snapshots[self.snapshots >= earliest].min(initial=self.now))
-        return max(earliest, int(np.quantile(exits, 0.02, method="lower")) - 1) if len(exits) else self.now
+        if not len(exits):
+            return self.now
+        # Nor do a few stray exits make a history. It begins where they reach a quarter of their recent pace.
+        pace = np.histogram(exits, self.now + 0.5 - np.array([24, 12, 0]))[0].min() / 12
+        begin = max(int(np.argmax(pace / 4 * exits - np.arange(len(exits)))), (len(exits) - 1) // 50)
+        return max(earliest, int(exits[begin]) - 1)
 
     def cutoff(self, month: int) -> int:
         """The latest month up to this one in which the staff is known; -1 if there is none."""
@@ -116,11 +121,14 @@ def read_timeline(
     due = np.full(len(row), NEVER)  # the next snapshot, in which the person should be listed again
     if snapshots is not None:
         due = np.r_[snapshots, NEVER][np.searchsorted(snapshots, start, side="right")]
+        weekly = pd.Series((following == start) & (np.roll(seen, -1) > seen)).groupby(start).transform("mean") > 0.3
+        due = np.where(weekly & (seen < days[start]) & np.isin(start, snapshots), start, due)
     ends_spell = _is_last(person) | (following > due)
     spell = np.cumsum(ends_spell) - ends_spell
     vanishes, last_listed = due[ends_spell][spell], start[ends_spell][spell]
-    if not roster.having("label") and not roster.having("exit date"):
-        exit = np.where(_is_last(person), vanishes, NEVER)
+    if snapshots is not None and len(snapshots) > 1 and not some_exits:
+        unmarked = np.where(_is_last(person) & (exit > vanishes), vanishes, NEVER)
+        exit = np.where(_left_by_vanishing(unmarked, exit[_is_last(person)], start, snapshots, days), vanishes, exit)
     own = pd.DataFrame({"exit": exit, "recorded": np.maximum(exit, start)})[exit < NEVER].reindex(range(len(exit)))
     later, recorded = own.groupby(person).bfill().fillna(NEVER).to_numpy(np.intp, copy=True).T
     # A later row's exit cannot reach back to a month in which this row showed the person as employed.
@@ -131,10 +139,35 @@ def read_timeline(
     if ((last_listed < NEVER) & (exit == NEVER))[ends_spell].sum() > ends_spell.sum() / 100:
         log.warning("Some people vanish from the snapshots without an exit. They count as neither current nor leavers.")
 
-    spaced = snapshots is not None and len(snapshots) > 1 and not roster.having("exit date")
-    resolution = int(np.median(np.diff(np.asarray(snapshots)))) if spaced else 1
+    resolution = 1
+    if snapshots is not None and len(snapshots) > 1:
+        resolution = 1 if roster.having("exit date") else int(np.gcd.reduce(np.diff(snapshots)))
+        # An exit without a date fell anywhere since the snapshot before. Where gaps differ, its month is drawn.
+        gap = pd.Series(np.diff(snapshots) // resolution, snapshots[1:]).reindex(exit, fill_value=1).to_numpy()
+        draw = pd.util.hash_pandas_object(roster.people["employee_id"], index=False).to_numpy()[row] >> 1
+        undated = ~np.isin(person, person[~np.isnat(exits)])
+        exit = exit - undated * resolution * (draw.astype(np.int64) % gap)
+        until = np.minimum(until, exit)
     leaves = np.where(counts, exit, NEVER)
     return Timeline(days, snapshots, resolution, row, person, start, until, leaves, recorded, last_listed)
+
+
+def _left_by_vanishing(
+    vanishes: np.ndarray, exits: np.ndarray, start: np.ndarray, snapshots: np.ndarray, days: np.ndarray
+) -> np.ndarray:
+    """Nobody did, unless that is the usual way out. Nor does one mass vanishing count, as when a unit is sold."""
+    vanished, recorded = (np.histogram(months, snapshots + 0.5)[0] for months in (vanishes, exits))
+    if (vanished > recorded).sum() <= (vanished < recorded).sum():
+        return np.zeros(len(start), bool)
+    share = vanished / np.histogram(start, snapshots - 0.5)[0]
+    rate = share / np.diff(snapshots)
+    mass = (share > 0.2) & (rate > 5 * np.sort(rate)[-2]) if len(rate) > 2 else np.zeros(len(rate), bool)
+    for month in snapshots[1:][mass & (share > 0.5)]:
+        raise InputError(
+            f"Most of the staff vanish for good in the snapshot of {days[month]}. If it is incomplete, replace it. "
+            "If the ids changed, write them alike throughout, or remove the snapshots before it."
+        )
+    return (vanishes < NEVER) & ~np.isin(vanishes, snapshots[1:][mass])
 
 
 def _is_last(person: np.ndarray) -> np.ndarray:

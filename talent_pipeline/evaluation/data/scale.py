@@ -14,28 +14,33 @@ from talent_pipeline.tabular.names import listing, squash
 MOST_GRADES = 20
 
 _WHEN = r"annual|yearly|quarterly|yearend|latest|last|current"
-_OWNER = rf"(employee|emp|staff|teacher|talent|overall|final|expert|manager|{_WHEN})*"
+_OWNER = rf"(employee|emp|staff|teacher|talent|overall|final|expert|manager|calibrated|{_WHEN})*"
 LABEL_NAMES = (
     rf"{_OWNER}(performance|perf|appraisal|evaluation|review|assessment)(rating|grade|group|score|level|band|category"
     r"|class|result|outcome)?|(评价|考核|绩效|评估)(等级|结果)?|(leistungs)?(beurteilung|bewertung)",
     rf"{_OWNER}(rating|grade)|等级|评级",
+    rf"{_OWNER}(performance|review)?rating((fy)?\d{{2,4}}|mostrecent|{_WHEN})|\d{{4}}{_OWNER}(performance)?rating"
+    r"|gesamt(beurteilung|bewertung|note)|note(globale|finale)|évaluation|calificación|evaluación|avaliação",
 )
 
 _EXPECTED = r"(all|most)?(expectations?|standards?|requirements?|targets?)?"
 # From worst to best. Words on one line cannot be told apart, so a scale that uses two of them needs the setting.
 _WORDS = (
-    r"very(low|poor|bad|weak)|lowest|worst|unacceptable|pip|很差|极差|ungenügend",
-    rf"unsatisfactory|inadequate|(doesnot|didnot|failsto)meet{_EXPECTED}|notmet|fail(ed)?|不合格|不称职|不及格|mangelhaft",
+    r"very(low|poor|bad|weak)|lowest|worst|unacceptable|pip|很差|极差|ungenügend"
+    rf"|(far|well|significantly)below{_EXPECTED}",
+    rf"unsatisfactory|inadequate|(doesnot|didnot|failsto)meet{_EXPECTED}|notmet|fail(ed)?|不合格|不称职|不及格|mangelhaft"
+    r"|insuffisant|deficiente|insuficiente",
     r"low|poor|bad|weak|bottom|差|较差|低|niedrig|schlecht",
     rf"needs(improvement|development)|improvementneeded|below(average|{_EXPECTED})|partiallymeets{_EXPECTED}"
-    r"|developing|marginal|待改进|基本合格|基本称职",
-    r"fair|pass(ed)?|及格|ausreichend",
+    r"|meetssome(expectations)?|minimallysuccessful|inconsistent|developing|marginal|待改进|基本合格|基本称职",
+    r"fair|pass(ed)?|及格|ausreichend|passable|regular",
     rf"average|medium|middle|mid|moderate|satisfactory|adequate|competent|solid|(fully)?(meets|met|successful){_EXPECTED}"
     r"|中|中等|一般|合格|称职|mittel|befriedigend",
-    r"good|良|良好|gut",
-    rf"verygood|high|strong|aboveaverage|(above|exceeds|exceeded){_EXPECTED}|高|hoch|sehrgut",
-    r"excellent|veryhigh|superior|优|優|优秀|優秀",
-    rf"outstanding|exceptional|top|best|highest|(far|greatly|significantly)exceeds{_EXPECTED}|卓越|杰出",
+    r"good|良|良好|gut|bien|bueno|bom",
+    rf"verygood|high|strong|aboveaverage|(above|exceeds|exceeded){_EXPECTED}|高|hoch|sehrgut"
+    r"|exceedsfullysuccessful|trèsbien|muybueno|muitobom",
+    r"excell?ente?|veryhigh|superior|优|優|优秀|優秀",
+    rf"outstanding|exceptional|top|best|highest|(far|greatly|significantly)(exceeds|above){_EXPECTED}|卓越|杰出",
 )
 _UNGRADED = re.compile(
     r"(not|un)(yet)?(rated|graded|assessed|evaluated|applicable)|no(rating|grade)|toonew(torate)?|pending|tbd"
@@ -60,6 +65,8 @@ def read_scale(label: pd.Series, given: Sequence[str | float] | None, ungraded: 
     if len(listed) < len(given or ()):
         raise InputError("[evaluation] grades names one grade twice.")
     blanks = {_key(str(value)) for value in ungraded}
+    if len(keys) > 3 and all(re.fullmatch(r"-?\d|1\d|-?99+", key) for key in keys):
+        blanks |= {key for key in keys if re.fullmatch(r"-9|-?99+", key)} - set(listed)  # codes for no answer
     names, skipped = {}, []
     for key, value, missing in zip(keys, values, is_missing(values), strict=True):
         if key in blanks or (key not in listed and (missing or _UNGRADED.fullmatch(key))):
@@ -99,6 +106,12 @@ def _plain_order(names: dict[str, str], column: str) -> dict[str, float]:
         ranks = {key: rank for key, name in names.items() if (rank := reader(name)) is not None}
         if len(set(ranks.values())) == len(names):
             return ranks
+    # Beside numbers, the words that are known need only show the direction.
+    numbers = {key: float(found[0]) for key, name in names.items() if (found := re.match(r"\d+", name))}
+    known = sorted((numbers[key], rank) for key in numbers if (rank := _by_word(names[key])) is not None)
+    steps = set(np.sign(np.diff([rank for _, rank in known]))) - {0}
+    if len(set(numbers.values())) == len(names) and len(steps) == 1:
+        return {key: number * min(steps) for key, number in numbers.items()}
     raise InputError(
         f'The order of the grades in "{column}" is not plain: {listing(names.values(), MOST_GRADES)}. '
         "Under [evaluation] in pipeline.toml, set grades = [...] to all of them from worst to best, and list any that "

@@ -29,6 +29,9 @@ def attrition_page(warehouse: Warehouse) -> Page:
 def leavers(warehouse: Warehouse, trusted: bool) -> Part:
     part = Part("Where leavers are expected")
     now = warehouse.row("FROM attrition_outlook WHERE actual_leavers IS NULL ORDER BY as_of DESC")
+    if not now and warehouse.behind("attrition"):
+        part.findings.append("There are no expected leavers to show until `talent-pipeline run attrition` has run.")
+        return part
     if not now or not now.people or now.expected_leavers is None:
         part.findings.append("No expected leavers can be shown: they would rest on too few employees or past leavers.")
         return part

@@ -1,0 +1,157 @@
+"""One staff with a known hazard, as HR systems export it."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from talent_pipeline.attrition import results, tables
+from talent_pipeline.attrition.data.employees import read_employees
+from talent_pipeline.attrition.data.timeline import NOW
+from talent_pipeline.attrition.risk import score
+from talent_pipeline.attrition.settings import AttritionSettings
+from talent_pipeline.errors import InputError
+from talent_pipeline.reading.frames import read_frame
+from talent_pipeline.reading.settings import InputSettings
+from talent_pipeline.tabular.models.class_shares import ClassShares
+
+END = pd.Timestamp("2025-06-30")
+MONTHS = pd.date_range(end=END, periods=19, freq="ME")
+
+
+def days(count):
+    return pd.to_timedelta(count, "D")
+
+
+def world(people=4000, overtime=1):
+    """15% leave in a year, and those with overtime so many times as fast."""
+    rng = np.random.default_rng(0)
+    hired, busy = END - days(rng.integers(0, 3650, people)), rng.random(people) < 0.3
+    leaves = hired + days(rng.exponential(365 / -np.log(0.85) / np.where(busy, overtime, 1)).astype(int) + 1)
+    staff = pd.DataFrame({"ID": 7 * np.arange(people), "Hired": hired, "Exit": leaves, "Overtime": busy})
+    return staff.assign(Department=rng.choice(list("abcd"), people), Exit=staff["Exit"].where(staff["Exit"] <= END))
+
+
+STAFF = world()
+CURRENT = STAFF["Exit"].isna()
+
+
+def listed(when):
+    each = (STAFF[(STAFF["Hired"] <= day) & ~(STAFF["Exit"] <= day)].assign(Day=day) for day in pd.to_datetime(when))
+    return pd.concat(each, ignore_index=True)
+
+
+@pytest.fixture
+def rows(tmp_path, monkeypatch):
+    monkeypatch.setattr(results, "MODELS", (ClassShares,))
+
+    def rows(files):
+        files = files if isinstance(files, dict) else {"staff.csv": files}
+        for name, table in files.items():
+            table.to_csv(tmp_path / name, index=False)
+        return read_frame([tmp_path / name for name in files], InputSettings(), others=True)
+
+    return rows
+
+
+@pytest.fixture
+def read(rows):
+    return lambda files: read_employees(rows(files), AttritionSettings(), 0)
+
+
+@pytest.fixture
+def holds(rows):
+    def holds(files, current=CURRENT):
+        risk = results.assess(rows(files), AttritionSettings(), 0).tables[tables.RISK]
+        assert set(risk["employee_id"].astype(int)) == set(STAFF["ID"][current])
+        assert risk["risk"].mean() == pytest.approx(0.15, abs=0.02)
+        assert END - days(3) <= pd.Timestamp(risk["as_of"][0]) <= END
+
+    return holds
+
+
+@pytest.mark.parametrize(
+    "names", [("BEGDA", "ENDDA"), ("Entry Date", "Leaving date"), ("Date d'entrée", "Date de sortie"), ("DOJ", "DOL")]
+)
+def test_the_dates_go_by_many_names(read, names):
+    roster = read(STAFF.rename(columns=dict(zip(["Hired", "Exit"], names, strict=True)))).roster
+    assert (*roster.having("hire date"), *roster.having("exit date")) == names
+
+
+def test_planned_and_mistyped_dates_do_not_move_the_day(holds):
+    planned = pd.Series(END + days(10 + STAFF.index % 500)).where(STAFF.index % 14 == 0)
+    holds(STAFF.assign(Exit=STAFF["Exit"].fillna(planned)))
+    holds(pd.concat([STAFF, STAFF[CURRENT][:1].assign(ID=1, Hired=END + days(400))]))
+
+
+def test_a_hiring_freeze_does_not_either(read):
+    assert read(STAFF[STAFF["Hired"] < "2023"]).timeline.days[NOW] > END - days(15)
+
+
+def test_stray_leavers_of_purged_years_make_no_history(read):
+    timeline = read(STAFF[~(STAFF["Exit"] < END - days(730)) | (STAFF.index % 15 == 0)]).timeline
+    assert NOW - 27 <= timeline.first(12) <= NOW - 23
+
+
+def test_a_rehire_is_current(read):
+    back = (STAFF["Exit"] + days(100)).where((STAFF["Exit"] < "2025") & (STAFF.index % 9 == 0))
+    assert len(read(STAFF.assign(RehireDate=back)).timeline.employed(NOW)) == CURRENT.sum() + back.count()
+
+
+def test_leavers_alone_are_refused(read):
+    with pytest.raises(InputError, match=r"Everyone .* has left"):
+        read(STAFF[~CURRENT])
+
+
+def test_a_value_given_on_leaving_is_a_leak_and_a_strong_cause_is_not(read):
+    staff, rng = world(overtime=5), np.random.default_rng(1)
+    balance = np.where(staff["Exit"].notna() & (rng.random(4000) < 0.5), 0, rng.integers(0, 25, 4000))
+    assert set(read(staff.assign(Holidays=balance)).staff.leaks) == {"Holidays"}
+
+
+def test_blanks_beside_ticks_have_stayed(read):
+    found = read(STAFF[["ID", "Department"]].assign(Left=np.where(CURRENT, "", "x")))
+    np.testing.assert_array_equal(found.staff.y, ~CURRENT)
+
+
+@pytest.mark.parametrize(
+    "when",
+    [
+        ["2022-03-15", "2022-09-01", "2022-10-20", "2023-06-30", "2024-01-10", "2024-03-31", "2024-11-30", END],
+        ["2021-12-31", "2022-12-31", "2023-12-31", "2024-12-31", *MONTHS[-4:]],
+        pd.date_range(end=END, periods=40, freq="14D"),
+    ],
+)
+def test_snapshots_at_any_intervals(holds, when):
+    holds(listed(when).drop(columns="Exit"))
+
+
+def test_leavers_vanish_although_a_column_could_mark_them(holds):
+    table = listed(MONTHS)
+    notice = table["Exit"].where((table["ID"] % 4 == 0) & (table["Exit"] < table["Day"] + days(28)))
+    holds(table.assign(Exit=notice))
+    holds(table.drop(columns="Exit").assign(Status=np.where(table["ID"] % 20, "Active", "On leave")))
+
+
+def test_a_sold_unit_has_not_left_and_new_ids_are_refused(holds, read):
+    table = listed(MONTHS).drop(columns="Exit")
+    holds(table.query("Department != 'a' or Day < '2025'"), CURRENT & (STAFF["Department"] != "a"))
+    with pytest.raises(InputError, match="vanish for good in the snapshot of 2025-01-31"):
+        read(table.assign(ID=table["ID"] + (table["Day"] > "2025")))
+
+
+def test_some_people_hold_two_posts(holds):
+    table = listed(MONTHS).drop(columns="Exit")
+    holds(pd.concat([table, table[table["ID"] % 6 == 0].assign(Department="e")]))
+
+
+@pytest.mark.parametrize("form", ["%Y-%m", "%Y%m%d", "%b %Y"])
+def test_a_file_for_each_month_has_its_date_in_its_name(holds, form):
+    months = listed(MONTHS).groupby("Day")
+    holds({f"staff {day:{form}}.csv": each[["ID", "Department"]] for day, each in months})
+
+
+def test_score_refuses_leavers_that_are_marked_under_another_name(rows):
+    model = results.assess(rows(STAFF), AttritionSettings(), 0).model
+    assert len(score(model, rows(STAFF[CURRENT].drop(columns="Exit")))[0]) == CURRENT.sum()
+    with pytest.raises(InputError, match='knows leavers by "Exit"'):
+        score(model, rows(STAFF.rename(columns={"Exit": "Leaving date"})))
