@@ -42,7 +42,9 @@ class FieldMatcher:
         if city and not alone:  # the location is the name of a site, such as "Lincoln Office"
             location = []
         named = ((city, place.city), (location, place.location), (metro, place.metro))
-        matches = [matcher.match_parts([*parts, *scope], text) for parts, text in named if parts]
+        # A country that cannot be read may be that of a smaller namesake.
+        beside = scope or [Part(part.key) for part in matcher.parts(place.country)]
+        matches = [matcher.match_parts([*parts, *beside], text) for parts, text in named if parts]
         town = next((match.town for match in matches if match.town), None)
         if alone and len(location) > 1 and not (town and (km_between(town, alone) <= METRO_NAME_KM or not city)):
             return Match(reason=DISAGREE)

@@ -195,12 +195,23 @@ class Matcher:
             cities = [town for town in home if town.population >= (50_000 if len(home) == 1 else 500_000)]
             towns = self._bordering(cities, areas, FORMER_STATE_KM)
         for after in parts[position + 1 : position + 2] if areas else ():
-            if any(area.kind != "district" for area in after.areas):
-                break
-            if not any(town.own_name for town in _inside(after.towns, areas)) and (
-                counties := self._counties_in(after.key, areas)
+            if any(
+                area.kind != "district" and any(area.code in (t.state, t.country) for t in towns)
+                for area in after.areas
             ):
-                near = (t for t in towns if any(self.gazetteer.borders(t, code, COUNTY_KM) for code in counties))
+                break
+            seats = [town for town in _inside(after.towns, areas) if town.own_name]
+            if seats and not after.areas:  # two towns, which `_pair` reads
+                break
+            counties = self._counties_in(after.key, areas)
+            seats = [seat for seat in seats if seat.weight >= SMALLEST_ALONE]  # "Clifton, Bristol"
+            if counties or seats:
+                near = (
+                    town
+                    for town in towns
+                    if any(self.gazetteer.borders(town, code, COUNTY_KM) for code in counties)
+                    or any(town.metro == seat.metro or km_between(town, seat) <= COUNTY_KM for seat in seats)
+                )
                 towns = [town for town in towns if town.county in counties] or list(near)
         return towns
 

@@ -32,6 +32,7 @@ def test_each_field_is_what_its_column_says_and_all_must_agree():
         ";Glasgow;;;Scotland": "gb-glasgow",
         ";San Juan;;PR;US": "pr-san-juan",
         ";Atlanta;;;Georgia": "",
+        ";Birmingham;;;Untied States": "",
         "Lyon, France;;;;DE": "",
         "Miami, FL;Tampa;;FL;": "",
     }

@@ -35,6 +35,7 @@ SPELLINGS = {
     "gb-cambridge": ["Cambridge, UK", "Cambridge, England, Vereinigtes Königreich", "Cambridge, Cambridgeshire"],
     "gb-london": ["London", "Greater London", "West London", "Richmond, London", "Ashford, Surrey, UK",
         "Londres, Royaume-Uni"],
+    "gb-bristol": ["Clifton, Bristol", "Whitchurch, Bristol, UK"],
     "ca-on-london": ["London, ON", "London, CA"],
     "ca-qc-montreal": ["Montreal, QC, CA", "Montréal, Québec"],
     "au-wa-perth": ["Perth, WA"],
