@@ -21,22 +21,27 @@ ALIAS_COLUMNS = {"name": ("alias", "written", "from"), "employer": ("parent", "c
 # These are matched without case, accents and dots.
 SUFFIXES = (
     "and|inc|incorporated|corp|corporation|co|company|llc|llp|lp|pllc|ltd|limited|plc|pty|pte|pvt|sdn|bhd|gmbh|mbh|ag|"
-    "kg|kgaa|ohg|ug|ev|se|sa|sas|sarl|sl|slu|srl|ltda|de cv|bv|nv|ab|as|asa|a s|aps|oy|oyj|sp z oo|sro|kft|kk|ooo"
+    "kg|kgaa|ohg|ug|ev|se|sa|sas|sarl|sl|slu|srl|ltda|de cv|bv|nv|ab|as|asa|a s|aps|oy|oyj|sp z oo|sro|kft|kk|ooo|"
+    "private(?: limited| ltd)|berhad|tbk|doo|pjsc|jsc|sau|sa rl|sti|fze|fz llc|fzco"
 )
 PREFIXES = "the|ооо|оао|пао|зао|ао"
 LEGAL_FORMS = f"^({PREFIXES}) |( ({SUFFIXES}))+$|股份有限公司$|有限责任公司$|有限公司$|株式会社|주식회사"
 # And these without spaces too.
 SELF = (
     "(self(employ(ed|ment))?|myself|freelanc(e|er|ing)|independent|sole(trader|proprietor)|selbststandig|selbstandig|"
-    "freiberuflich|freiberufler|independant|autonomo|(profesional)?independiente|liberoprofessionista|zzp|自由职业者?|фриланс)"
+    "selbststandiger?|freiberuflich|freiberufler(in)?|independante?|autoentrepreneur|(trabajador)?autonom[oa]|"
+    "(profesional)?independiente|liberoprofessionista|zzp|zelfstandig|自由职业者?|фриланс|フリーランス|프리랜서)"
 )
 NO_EMPLOYER_NAMES = (
-    f"({SELF}(consultant|consulting|contractor|work|researcher|designer|developer|writer)?(and|or)?)+|careerbreak|"
-    "sabbatical|gapyear|(maternity|paternity|parental)leave|unemployed|retired|homemaker|stayathome(mom|mum|dad|parent)|"
-    "opentowork|none|elternzeit|arbeitssuchend"
+    f"({SELF}(consultant|consulting|contractor|work|researcher|designer|developer|writer)?(and|or)?)+|"
+    "selfemployed.*|freelance.*(ist|ant|[^r]er|tor)|career(break.*|transition)|(on)?sabbatical(leave)?|gapyear|"
+    "(on)?(maternity|paternity|parental)leave|(currently)?(un|not)employed|betweenjobs|(semi)?retired|homemaker|"
+    "(stayathome|fulltime)(mom|mum|dad|parent)|opentowork|(seeking|lookingfor)(a|new)*(work|job|opportunit(y|ies))|"
+    "none|elternzeit|arbeitssuchend|arbeitslos|desemplead[oa]|jubilad[oa]|retraitee?"
 )
 UNDISCLOSED_NAMES = (
-    "confidential|undisclosed|private|stealth(mode)?(startup)?|unknown|various(companies|employers)?|others?|na|null|-+"
+    "(company)?confiden[tc]ial|undisclosed|private|stealth(mode|ai)?(startup)?|unknown|others?|na|null|-+|"
+    "various|(various|multiple)(companies|employers|clients)"
 )
 
 

@@ -4,33 +4,70 @@ import re
 from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from talent_pipeline.flows.settings import FlowsSettings
 
+# Accents do not matter in these.
 SECONDARY_TITLES = (
     "part time", "parttime", "freelance", "freelancer", "freelancing", "self employed", "intern", "internship",
     "teilzeit", "werkstudent", "werkstudentin", "working student", "praktikant", "praktikantin", "praktikum",
-    "freiberuflich", "selbstständig", "minijob", "stagiaire", "temps partiel", "becario", "becaria", "prácticas",
-    "tiempo parcial", "jornada parcial", "media jornada", "autónomo", "estagiário", "estagiária", "estágio",
-    "meio período", "deeltijd", "兼职", "实习", "实习生",
+    "freiberuflich", "freiberufler", "selbstständig", "minijob", "aushilfe", "stagiaire", "temps partiel", "becario",
+    "becaria", "prácticas", "tiempo parcial", "jornada parcial", "media jornada", "medio tiempo", "autónomo",
+    "estagiário", "estagiária", "estágio", "meio período", "tempo parcial", "tempo parziale", "deeltijd", "deltid",
+    "per diem", "兼职", "实习", "アルバイト", "インターン",
 )  # fmt: skip
 # In a title these may mean something else, as in "Stage Manager" and "Seasonal Buyer".
-SECONDARY_TYPES = (*SECONDARY_TITLES, "selfemployed", "seasonal", "casual", "on call", "volunteer", "stage", "pt")
-REMOTE = (
-    "remote", "remotely", "work from home", "wfh", "home office", "homeoffice", "home based", "telecommute", "remoto",
-    "en remoto", "teletrabajo", "à distance", "télétravail", "da remoto", "op afstand", "удаленно", "удалённо", "远程",
+SECONDARY_TYPES = (
+    *SECONDARY_TITLES, "selfemployed", "seasonal", "saisonnier", "casual", "on call", "volunteer", "volunteering",
+    "stage", "pt", "p t", "prn", "co op", "indépendant", "independiente", "частичная", "стажировка", "パート",
 )  # fmt: skip
-PARTLY = ("hybrid", "hybride", "híbrido", "not", "non", "partly", "partially")
-YES = ("true", "t", "yes", "y", "1", "1.0")
+FULL_TIME = (
+    "full time",
+    "fulltime",
+    "vollzeit",
+    "temps plein",
+    "tiempo completo",
+    "jornada completa",
+    "tempo integral",
+)
+REMOTE = (
+    "remote", "remotely", "work from home", "work at home", "wfh", "home office", "homeoffice", "home based",
+    "telecommute", "telecommuting", "telework", "remoto", "remota", "teletrabajo", "à distance", "télétravail",
+    "op afstand", "thuiswerk", "distans", "zdalnie", "zdalna", "удаленно", "远程", "リモート",
+)  # fmt: skip
+PARTLY = ("hybrid", "hybride", "híbrido", "not", "non", "partly", "partially", "teilweise", "kein")
+ON_SITE = ("on site", "onsite", "in office", "in person", "hybrid", "presencial", "vor ort", "sur site")
+YES = ("true", "t", "yes", "y", "1", "1.0", "x", "ja", "oui", "si", "sí", "sim", "wahr", "vrai", "是", "virtual")
 
 
 def has_phrase(texts: pa.Array, phrases: Sequence[str]) -> np.ndarray:
     """Whether each text holds any of the phrases as whole words, with any punctuation between them."""
-    spellings = ["[^a-z]+".join(map(re.escape, phrase.lower().split())) for phrase in phrases if phrase.strip()]
+    listed = _folded(pa.array([phrase for phrase in phrases if phrase.strip()], pa.string())).to_pylist()
+    spellings = ["[^a-z]+".join(map(re.escape, phrase.split())) for phrase in listed]
     pattern = f"(^|[^a-z])({'|'.join(spellings)})([^a-z]|$)" if spellings else "a^"
-    return pc.match_substring_regex(pc.utf8_lower(texts), pattern).to_numpy(zero_copy_only=False)
+    return pc.match_substring_regex(_folded(texts), pattern).to_numpy(zero_copy_only=False)
+
+
+def _folded(texts: pa.Array) -> pa.Array:
+    return pc.replace_substring_regex(pc.utf8_normalize(pc.utf8_lower(texts), "NFD"), "[\u0300-\u036f]", "")
+
+
+def are_types(cells: pd.Series) -> bool:
+    """Whether a column tells full-time from other work."""
+    return _mostly(cells, (*SECONDARY_TITLES, *FULL_TIME))
+
+
+def are_workplaces(cells: pd.Series) -> bool:
+    """Whether a column tells remote work from work on site."""
+    return _mostly(cells, (*REMOTE, *ON_SITE))
+
+
+def _mostly(cells: pd.Series, phrases: Sequence[str]) -> bool:
+    texts = cells.dropna().tolist()
+    return len(set(texts)) < 20 and 2 * has_phrase(pa.array(texts, pa.string()), phrases).sum() > len(texts)
 
 
 def side_roles(titles: pa.Array, settings: FlowsSettings) -> np.ndarray:
@@ -50,4 +87,5 @@ def remote_places(locations: pa.Array) -> np.ndarray:
 
 
 def remote_types(workplace_types: pa.Array) -> np.ndarray:
-    return remote_places(workplace_types) | np.isin(pc.utf8_lower(workplace_types).to_pylist(), YES)
+    said = remote_places(workplace_types) & ~has_phrase(workplace_types, (*ON_SITE, "no"))
+    return said | np.isin(pc.utf8_lower(workplace_types).to_pylist(), YES)

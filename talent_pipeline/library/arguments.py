@@ -41,7 +41,7 @@ def as_raw(inputs: Mapping[str, Input | None], settings: Settings) -> Iterator[L
             if given is None:
                 continue
             if isinstance(given, pd.Series):  # as `groupby` returns counts
-                given = given.to_frame()
+                given = given.to_frame(given.name or "count")
             if not isinstance(given, pd.DataFrame | str | PathLike):
                 raise InputError(f"The {folder} must be a pandas DataFrame or a path, not a {type(given).__name__}.")
             path = frames.enter_context(saved(given, folder)) if isinstance(given, pd.DataFrame) else Path(given)

@@ -9,8 +9,11 @@ from talent_pipeline.reading.date_words import FILLERS, SEASONS, month_named
 _ERAS = {"令和": 2018, "平成": 1988, "昭和": 1925}
 _DAYS = (31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31)
 _TOKEN = re.compile(r"\d+|[^\W\d_]+")
-_PART_OF_YEAR = re.compile(r"([qhs]\d|m\d\d?)[-/ ]*(\d{4})|(\d{4})[-/ ]*([qhs]\d|m\d\d?)")
-_MONTHS_IN = {"m": 1, "q": 3, "h": 6, "s": 6}
+_PART = r"[qhstk]\d|m\d\d?"  # t and k are quarters too: trimestre, kvartal
+_PART_OF_YEAR = re.compile(rf"({_PART})[-/:_ ]*(\d{{4}})|(\d{{4}})[-/:_ ]*({_PART})")
+_QUARTER = r"(?:q|qtr|quarter|quartal|trimestre)\.?"
+_QUARTER_IN_WORDS = re.compile(rf"\b([1-4])(?:st|nd|rd|th|\.)? ?{_QUARTER}(?=[ -]?\d{{4}}$)|{_QUARTER} ?([1-4])\b")
+_MONTHS_IN = {"m": 1, "q": 3, "t": 3, "k": 3, "h": 6, "s": 6}
 
 
 class Date(NamedTuple):
@@ -33,11 +36,20 @@ def full_year(digits: str) -> int:
     return int(digits) + (0 if len(digits) > 2 else 2000 if int(digits) < 50 else 1900)
 
 
+def part_of_year(text: str) -> tuple[Date, int] | None:
+    """The first month of a folded text such as `q2 2019`, and how many months it spans."""
+    part = _PART_OF_YEAR.fullmatch(_QUARTER_IN_WORDS.sub(lambda word: f"q{word[1] or word[2]} ", text).strip())
+    if not part:
+        return None
+    name = part[1] or part[4]
+    months = _MONTHS_IN[name[0]]
+    return Date(int(part[2] or part[3]), months * max(int(name[1:]) - 1, 0) + 1), months
+
+
 def read_date(text: str, day_first: bool | None) -> Date | None:
     """The date in a folded text without a clock time. With no order given, the number over 12 is the day."""
-    if part := _PART_OF_YEAR.fullmatch(text):
-        name = part[1] or part[4]
-        return Date(int(part[2] or part[3]), _MONTHS_IN[name[0]] * max(int(name[1:]) - 1, 0) + 1)
+    if part := part_of_year(text):
+        return part[0]
     if text[:2] in _ERAS and (era := re.match(r"..(\d\d?|元)", text)):
         text = f"{_ERAS[text[:2]] + (1 if era[1] == '元' else int(era[1]))}{text[era.end() :]}"
     tokens = _TOKEN.findall(text)

@@ -26,18 +26,20 @@ def _words(text: str) -> frozenset[str]:
 
 OPEN = _words(
     "present, current, currently, now, today, ongoing, to date, till date, to present, until now, till now, open, "
-    "active, still employed, heute, bis heute, aktuell, jetzt, laufend, derzeit, aujourd'hui, aujourd’hui, à ce jour, "
+    "till present, until present, current position, current job, still working, indefinite, infinity, inf, "
+    "active, still employed, unbefristet, heute, "
+    "bis heute, aktuell, jetzt, laufend, derzeit, aujourd'hui, aujourd’hui, à ce jour, "
     "actuel, actuellement, en cours, presente, actual, actualidad, la actualidad, actualmente, hoy, atual, atualmente, "
     "o momento, até o momento, hoje, oggi, ad oggi, attuale, in corso, heden, nu, huidig, nuvarande, pågående, nå, "
     "i dag, nykyinen, obecnie, do teraz, současnost, dosud, prezent, jelenleg, halen, devam ediyor, şu anda, sekarang, "
     "saat ini, hiện tại, настоящее время, по настоящее время, н.в, по н.в, сейчас, дотепер, σήμερα, 至今, 现在, 現在, "
-    "目前, 迄今, 在职, 在職中, 현재, 재직중, الآن, حتى الآن, الحالي, היום, वर्तमान, ปัจจุบัน"
+    "目前, 迄今, 在职, 在職中, 현재, 재직중, 재직 중, الآن, حتى الآن, الحالي, היום, वर्तमान, ปัจจุบัน"
 )
 UNKNOWN = _words(", unknown, empty, nat, not available, unbekannt, inconnu, desconocido, 未知, 不明")
 SEASONS = _words("spring, summer, autumn, fall, winter, early, mid, late")
 FILLERS = _words(
     "st, nd, rd, th, of, de, del, er, r, г, года, р, 年, 月, 日, 년, 월, 일, tháng, thg, năm, ngày, "
-    "at, since, seit, depuis, desde, ca, circa, approx, "
+    "at, from, since, seit, depuis, desde, ca, circa, approx, "
     "monday, tuesday, wednesday, thursday, friday, saturday, sunday, "
     "mon, tue, tues, wed, thu, thur, thurs, fri, sat, sun"
 )

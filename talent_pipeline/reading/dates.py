@@ -17,7 +17,7 @@ from talent_pipeline.reading.date_forms import Date, read_date
 from talent_pipeline.reading.date_words import OPEN, UNKNOWN, fold
 from talent_pipeline.reading.numbers import parse_numbers
 from talent_pipeline.reading.settings import InputSettings
-from talent_pipeline.reading.values import is_missing
+from talent_pipeline.reading.values import FOOTNOTE, is_missing
 
 log = logging.getLogger(__name__)
 
@@ -25,9 +25,15 @@ YEARS = range(1800, 2099)
 DAY = 86_400
 EXCEL_EPOCH_DAYS = 25_569  # from Excel's day 0, 30 December 1899, to 1970
 # What databases and spreadsheets hold where there is no date. Round dates from 2099 on are stand-ins too.
-_STAND_INS = {(1900, 1, 1), (1899, 12, 30), (1899, 12, 31), (1753, 1, 1), (1, 1, 1), (0, 0, 0)}
-_STAND_IN_NUMBERS = {"0": "0000", "-1": "0000", "1": "0000", "00000000": "0000", "2958465": "9999", "99991231": "9999"}
-_UNIX_ZERO = [1970, 1, 1]
+_STAND_INS = {
+    *((1900, 1, 1), (1899, 12, 30), (1899, 12, 31), (1753, 1, 1), (1, 1, 1), (0, 0, 0)),
+    (2262, 4, 11),  # the last day that pandas had
+}
+_STAND_IN_TEXTS = {
+    r"^(?:0|-?1|0{8}|0?0:00:00|0?1/0?0/1900|00[./]01[./]1900)$": "0000",  # the last three are how Excel shows day 0
+    r"^(?:2958465|99991231|253402\d{6}(?:000)*)$": "9999",  # the last day of 9999, also in Excel and in Unix time
+}
+_UNIX_ZERO = [1970_01_01, 1969_12_31]  # the second is west of Greenwich
 
 _NUMBER = r"[-+]?[\d ,]*\.?\d+(?:[eE][-+]?\d+)?"
 _YEAR, _MONTH, _DAY = r"((?:1[89]|20)\d\d)", r"(0[1-9]|1[0-2])", r"([0-2]\d|3[01])"
@@ -44,9 +50,12 @@ _CLOCK = (
     r" ?(?:(?P<half>[ap])\.? ?m\.?)? ?(?:Z|UTC|GMT)? ?(?:(?P<sign>[-+])(?P<hours>\d\d?):?(?P<minutes>\d\d)?)?"
     r"(?P<after>[ ,].*|)$"
 )
+_ZONE = r"(:\d\d(?: ?[AP]M)?) [A-Z]{1,4}T\b"  # EST does not change the written day
 _DAY_MONTH_YEAR = r"^(\d{1,2})([-/. ]) ?(\d{1,2})[-/. ] ?(\d{4}|\d{2})(?:\D|$)"
 _ORDER_SETTING = 'date_order = "day-first"  # or "month-first"'
-_REMARK = re.compile(r"(?<=\w)\.? ?(?:[·•(]|[-–,] \d+ (?:yr|year|mo)).*")  # Feb 2016 · 5 yrs 2 mos
+_REMARK = re.compile(
+    r"(?<=\w)\.? ?(?:[·•(]|(?:[-–,] |(?<= ))\d+ (?:yr|year|mos?\b|month|jahr|ans?\b|anos?\b)).*"
+)  # Feb 2016 · 5 yrs 2 mos
 
 
 def parse_dates(
@@ -65,10 +74,16 @@ def parse_dates(
         reason: Why the text is not a date. Null for a date, an open end, and an empty or unknown one.
     """
     given = _series(texts)
-    found = _read(spelled_out(given), settings, column, None if hints is None else _series(hints))
+    found = _read(
+        spelled_out(given.str.replace(_ZONE, r"\1", regex=True)),
+        settings,
+        column,
+        None if hints is None else _series(hints),
+    )
     kind, is_end = found["kind"], column == "end_date"
     if is_end:
-        kind = kind.mask((kind == "stand-in") | (found[["year", "month", "day"]] == _UNIX_ZERO).all(axis=1), "open")
+        is_zero = (found["year"] * 10_000 + found["month"] * 100 + found["day"]).isin(_UNIX_ZERO)
+        kind = kind.mask((kind == "stand-in") | is_zero, "open")
     dated = kind == "date"
     reasons = {"out of range": f"is not between {YEARS[0]} and {YEARS[-1]}", "unreadable": "is not a date"}
     reasons |= {} if is_end else {"open": "is not a date"}
@@ -177,8 +192,12 @@ def _unpacked(texts: pd.Series) -> pd.Series:
 
 def spelled_out(texts: pd.Series) -> pd.Series:
     """The texts with every date that is a number written as a calendar date, and empty for no value."""
-    texts = texts.mask(is_missing(texts), "").str.normalize("NFKC").str.strip()
-    texts = _unpacked(texts.str.replace(r"^(-?\d+)\.0$", r"\1", regex=True).replace(_STAND_IN_NUMBERS))
+    texts = texts.mask(is_missing(texts), "").str.replace(FOOTNOTE, "", regex=True).str.normalize("NFKC").str.strip()
+    texts = texts.str.replace(r"^/Date\((-?\d+)(?:[-+]\d{4})?\)/$", r"\1", regex=True)  # OData, as in SuccessFactors
+    texts = texts.str.replace(r"^(-?\d+)\.0$", r"\1", regex=True)
+    for form, year in _STAND_IN_TEXTS.items():
+        texts = texts.str.replace(form, year, regex=True)
+    texts = _unpacked(texts)
     numbers = texts[texts.str.fullmatch(r"-?\d{1,19}(?:\.\d{1,19})?(?:[eE]\+?\d\d?)?")].astype(float)
     seconds = pd.Series(_instants(numbers.to_numpy()), numbers.index).dropna()
     moments = pd.Series(np.floor(seconds).to_numpy(np.int64).astype("datetime64[s]").astype(str), seconds.index, "str")
@@ -217,7 +236,7 @@ def _split_clock(texts: pd.Series) -> tuple[pd.Series, np.ndarray]:
 
 def _day(text: str, day_first: bool | None) -> tuple[str, Date]:
     words = _REMARK.sub("", fold(text[:80]))
-    if words in UNKNOWN:
+    if words.strip("./-_ ") in UNKNOWN:
         return "blank", Date(0)
     if words.strip(".()- ") in OPEN:
         return "open", Date(0)

@@ -22,7 +22,7 @@ MAX_DOCUMENT_MB = 500
 def json_records(file: Member, encoding: str, shape: Shape, settings: InputSettings) -> Iterable[tuple[int, Any]]:
     """One record per line, or one document: a record, a list of records, or an object around such a list."""
     if _has_record_per_line(file.path, encoding, settings):
-        return _json_lines(file, encoding, settings)
+        return _without_pages(_json_lines(file, encoding, settings), shape)
     _check_size(file)
     try:
         document = _parse(file.path.read_text(encoding), file.name)
@@ -88,14 +88,44 @@ def _json_lines(file: Member, encoding: str, settings: InputSettings) -> Iterato
                 yield number, None
 
 
+def _without_pages(lines: Iterator[tuple[int, Any]], shape: Shape) -> Iterator[tuple[int, Any]]:
+    """A line may be one page of an answer. Its profiles then take a number each."""
+    extra = 0
+    for number, line in lines:
+        records = _profiles(line, shape) or [line]
+        yield from enumerate(records, start=number + extra)
+        extra += len(records) - 1
+
+
 def _records(document: Any, shape: Shape) -> list[Any]:
     if isinstance(document, list):
-        return document
-    if isinstance(document, dict) and not any(key(name) in shape.nested for name in document):
-        lists = [value for value in document.values() if isinstance(value, list) and value]
-        if len(lists := [value for value in lists if isinstance(value[0], dict)]) == 1:
-            return lists[0]  # an envelope, such as {"status": 200, "data": [...]}
-    return [document]
+        return _profiles(document, shape) or document
+    lists = _lists(document, shape)  # an envelope has one, as in {"status": 200, "data": [...]}
+    return _profiles(document, shape) or (lists[0] if len(lists) == 1 else [document])
+
+
+def _profiles(value: Any, shape: Shape) -> list[Any]:
+    """The profiles at any depth in pages and envelopes, with whatever else is in their lists."""
+    if isinstance(value, list):
+        found = [_profiles(item, shape) for item in value]
+        return [r for item, inner in zip(value, found, strict=True) for r in inner or [item]] if any(found) else []
+    if not isinstance(value, dict) or not shape.nested:
+        return []
+    if _is_profile(value, shape):
+        return [value]
+    inner = [child for child in value.values() if isinstance(child, list | dict)]
+    return [] if not inner or shape.match(list(value)) else [r for child in inner for r in _profiles(child, shape)]
+
+
+def _is_profile(record: dict[str, Any], shape: Shape) -> bool:
+    return any(key(name) in shape.nested for name in record)
+
+
+def _lists(value: Any, shape: Shape) -> list[list[Any]]:
+    if isinstance(value, dict) and not _is_profile(value, shape):
+        own = [child for child in value.values() if isinstance(child, list) and child and isinstance(child[0], dict)]
+        return own or [found for child in value.values() for found in _lists(child, shape)]
+    return []
 
 
 def _element(element: Element, file: str, depth: int) -> Any:

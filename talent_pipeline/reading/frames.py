@@ -164,20 +164,29 @@ def read_frame(
 @contextmanager
 def saved(frame: pd.DataFrame, folder: str) -> Iterator[Path]:
     """A DataFrame as a private, temporary file, which any reader of raw/`folder` takes. A named index is a column."""
+    if frame.columns.nlevels > 1:  # ("flow", 2019), as `pivot` names them
+        frame = frame.set_axis([" ".join(map(str, names)).strip() for names in frame.columns], axis="columns")
     frame = frame.reset_index(drop=not any(name and name not in frame for name in frame.index.names))
-    columns = []
-    for _, values in frame.items():
-        try:
-            columns.append(pa.array(values))
-        except (pa.ArrowException, OverflowError):  # values of several types
-            columns.append(pa.array(values.astype("str")))
-        if isinstance(values.dtype, pd.PeriodDtype):
-            columns[-1] = pa.array(values.astype("str"))
+    columns = [_storable(values) for _, values in frame.items()]
     with tempfile.TemporaryDirectory() as root:
         path = Path(root, "raw", folder, "DataFrame")
         path.parent.mkdir(parents=True)
         pq.write_table(pa.table(columns, names=list(map(str, frame.columns))), path)
         yield path
+
+
+def _storable(values: pd.Series) -> pa.Array:
+    """A column as it is, or as text where Parquet would fail on it, or would lose its periods or its time zones."""
+    try:
+        column = pa.array(values)
+        pq.write_table(pa.table([column[:100]], ["column"]), pa.MockOutputStream())
+        if not isinstance(values.dtype, pd.PeriodDtype) and not (
+            values.dtype == object and pa.types.is_timestamp(column.type)
+        ):
+            return column
+    except (pa.ArrowException, OverflowError, OSError):
+        pass
+    return pa.array(values.astype(object).astype("str"))
 
 
 def _by_values(source: Source, found: dict[str, int], patterns: Mapping[str, str]) -> dict[str, int]:
@@ -186,7 +195,7 @@ def _by_values(source: Source, found: dict[str, int], patterns: Mapping[str, str
         name: position
         for position, values in zip(free, sample(source, free) if free else [], strict=True)
         for name, pattern in patterns.items()
-        if values and all(re.fullmatch(pattern, value) for value in values)
+        if any(values) and all(re.fullmatch(pattern, value) for value in values if value)
     }
 
 

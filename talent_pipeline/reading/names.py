@@ -2,33 +2,47 @@
 
 import re
 from collections.abc import Iterable
+from itertools import product
 
 
 def _list(text: str) -> tuple[str, ...]:
     return tuple(text.split())
 
 
+def _joined(*parts: str) -> tuple[str, ...]:
+    """Each word of the first part with each of the next. `_` is no word."""
+    return tuple(map("_".join, product(*map(_list, parts))))
+
+
 _PERSON = _list(
-    "person_id user_id member_id employee_id profile_id candidate_id researcher_id author_id orcid orcid_id worker_id "
-    "staff_id emp_id associate_id employee_number employee_no emp_no staff_number staff_no personnel_number "
-    "person_number personalnummer matricule 工号 员工编号 person user employee"
+    "person_id employee_id user_id member_id profile_id candidate_id researcher_id author_id orcid orcid_id worker_id "
+    "staff_id emp_id emplid associate_id employee_number employee_no emp_no employee_code emp_code staff_number "
+    "staff_no personnel_number pernr person_number personalnummer matricule 工号 员工编号 person user employee"
 )
 _HIRE = _list("hire_date date_of_hire date_hired hired date_of_joining joining_date join_date eintrittsdatum 入职日期")
 _EXIT = _list(
     "termination_date date_of_termination term_date date_terminated exit_date date_of_exit leaving_date "
     "date_of_leaving leave_date date_left separation_date last_working_date last_working_day austrittsdatum 离职日期"
 )
-_START = _list(
-    "start_date started_on date_from job_start_date job_start position_start_date assignment_start_date start "
-    "from_date date_start date_started started starts_at started_at job_started_on begin_date begin valid_from "
-    "effective_start_date effective_from effective_date "
-    "time_period_start_date date_range_start period_start from"
+_RANGES = "time_period date_range period dates date duration tenure"
+_START = (
+    *_list(
+        "job_start_date job_start position_start_date assignment_start_date started_on date_from start from_date "
+        "date_started started starts_at started_at job_started_on begin_date begin valid_from begda "
+        "effective_start_date effective_from effective_date effdt"
+    ),
+    *_joined(_RANGES, "start_date start from"),
+    "from",
 )
-_END = _list(
-    "end_date finished_on date_to job_end_date job_end position_end_date assignment_end_date end to_date date_end "
-    "date_ended ended ends_at ended_at job_ended_on finish_date ended_on valid_to effective_end_date effective_to "
-    "time_period_end_date date_range_end period_end until to"
+_END = (
+    *_list(
+        "job_end_date job_end position_end_date assignment_end_date finished_on date_to end to_date date_ended ended "
+        "ends_at ended_at job_ended_on finish_date ended_on valid_to endda effective_end_date effective_to"
+    ),
+    *_joined(_RANGES, "end_date end to until"),
+    *("until", "to"),
 )
+_OF_JOB = "_ job position work office location site"
 _CLOCK = _list("timestamp datetime ts time_of_day clock")
 
 NAMES: dict[str, tuple[str, ...]] = {
@@ -38,43 +52,43 @@ NAMES: dict[str, tuple[str, ...]] = {
     "exit_date": _EXIT,
     "start_date": _START,
     "end_date": _END,
-    "start_year": (*(f"{name}_year" for name in _START), "year_from", "year_start", "year"),
-    "end_year": (*(f"{name}_year" for name in _END), "year_to", "year_end"),
-    "start_month": (*(f"{name}_month" for name in _START), "month_from", "month_start"),
-    "end_month": (*(f"{name}_month" for name in _END), "month_to", "month_end"),
-    "dates": _list("date_range dates_employed period duration caption"),
+    "start_year": ("start_date_year", *(f"{name}_year" for name in _START), "year_from", "year_start", "year"),
+    "end_year": ("end_date_year", *(f"{name}_year" for name in _END), "year_to", "year_end"),
+    "start_month": ("start_date_month", *(f"{name}_month" for name in _START), "month_from", "month_start"),
+    "end_month": ("end_date_month", *(f"{name}_month" for name in _END), "month_to", "month_end"),
+    "dates": _list("date_range job_date_range dates_employed period duration caption"),
     "employer": _list(
         "company_name company employer_name organization organisation organization_name organisation_name "
         "institution institution_name company_cleaned company_raw"
     ),
     "employer_id": _list("rcid company_id organization_id organisation_id"),
     "title": _list("job_title position_title title_name title_raw jobtitle_raw role_title position role designation"),
-    "employment_type": _list("emp_type job_type contract_type worker_type employee_type"),
-    "remote": _list("is_remote workplace_type location_type work_mode work_arrangement remote_type"),
+    "employment_type": _list("emp_type job_type position_type time_type contract_type worker_type employee_type"),
+    "remote": _list(
+        "is_remote remote_flag remote_work workplace_type location_type work_location_type "
+        "work_mode work_arrangement remote_type"
+    ),
     "weight": _list("sample_weight sampling_weight"),
     "deleted": _list("is_deleted member_is_deleted"),
     "is_parent": (),
     "jobs": _list(
         "experience experiences member_experience member_experience_collection work positions work_experience "
         "work_experiences work_history employment_history job_history position_groups position_view "
-        "full_positions employments"
+        "full_positions employments employment"
     ),
     # Places
     "location": _list(
         "job_location work_location office_location position_location location_name location_names geo_location_name "
-        "place"
+        "place locations experience_location"
     ),
     "location_raw": (),
-    "city": _list("town locality job_city position_city work_city office_city location_city location_locality"),
+    "city": _joined(_OF_JOB, "city town locality", "_ name"),
     "metro_area": _list("metro position_metro_area msa"),
-    "state": _list(
-        "province state_province state_code state_name position_state work_state job_state office_state "
-        "work_province location_state location_region region"
+    "state": (
+        *_joined(_OF_JOB, "state province state_province province_state", "_ code name abbr abbreviation"),
+        *_list("st state_region location_region region"),
     ),
-    "country": _list(
-        "country_code country_name job_country position_country work_country office_country location_country "
-        "location_country_code"
-    ),
+    "country": _joined(_OF_JOB, "country country_region", "_ code name abbr iso iso2 iso3 iso_code"),
     "latitude": _list("lat location_lat intptlat"),
     "longitude": _list("lon lng long location_long intptlong"),
     # Ready-made flows. The first name of each is that of MPIDR's Scholarly Migration Database.

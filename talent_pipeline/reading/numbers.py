@@ -7,6 +7,7 @@ import pyarrow.compute as pc
 
 from talent_pipeline.errors import InputError, ask
 from talent_pipeline.reading.settings import InputSettings
+from talent_pipeline.reading.values import FOOTNOTE
 
 _EXPONENT = r"(?:[eE][-+]?\d+)?"
 _POINT = rf"[-+]?(?:(?:\d+|[1-9]\d{{0,2}}(?:,\d{{2,3}})*,\d{{3}})(?:\.\d*)?|\.\d+){_EXPONENT}"
@@ -60,7 +61,8 @@ def _mark(point: pd.Series, comma: pd.Series) -> str | None:
 
 
 def _tidy(values: pd.Series) -> pd.Series:
-    values = values.str.normalize("NFKC").str.replace("−", "-").str.replace(r"[$€£¥₹%]", "", regex=True).str.strip()
+    values = values.str.replace(FOOTNOTE, "", regex=True).str.normalize("NFKC")
+    values = values.str.replace("−", "-").str.replace(r"[$€£¥₹%]", "", regex=True).str.strip()
     values = values.str.replace(r"^\((.*)\)$", r"-\1", regex=True)
     grouped = values.str.fullmatch(r"[-+]?\d{1,3}(?:[ '’]\d{3})+(?:[.,]\d+)?")
     if not grouped.any():

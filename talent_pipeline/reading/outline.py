@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from talent_pipeline.reading.columns import Shape
+from talent_pipeline.reading.values import TOTALS
 
 SEPARATORS = "\t;|, "  # a space stands for any run of spaces and tabs
 HEADER_WITHIN = 50
@@ -14,10 +15,8 @@ FOOTER_ROWS = 10
 COMMENT_MARKS = ("%", "#")
 
 _VALUE = re.compile(r"[-+]?\.?\d[\d.,:/+eETZ\s%-]*$")
-_UNIT = re.compile(r"[(\[].{0,20}[)\]]$|(units?|[%$€£-]|[ymd]{2,4}([-/.][ymd]{2,4}){1,2})$", re.I)
-_TOTAL = re.compile(
-    r"((grand|sub) ?)?(totals?|totale|totaal|sum|average|mean|summe|gesamt|итого|合计|合計|总计)\s*(:|\(.*\))?$", re.I
-)
+_UNIT = re.compile(r"[(\[].{0,20}[)\]]$|(units?|[%$€£]|[-+:=]+|[ymd]{2,4}([-/.][ymd]{2,4}){1,2})$", re.I)
+_TOTAL = re.compile(rf"({TOTALS}|average|mean)\s*(:|\(.*\))?$", re.I)
 _REMARK = re.compile(
     r"(sources?|notes?|quelle|exported|generated|printed|created|report|page|copyright|confidential|end of)\b"
     r"|[©*]|```|\(?\d+ (rows?|records?)\b",

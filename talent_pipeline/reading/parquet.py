@@ -25,7 +25,7 @@ def open_parquet(file: Member, shape: Shape, profiles: RecordTable) -> list[Sour
                 return open_records(file.name, enumerate(records, start=1), "nested Parquet", shape, profiles)
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"{file.name} is a truncated or damaged Parquet file. Copy or download it again.") from error
-    fields = {column.name: _text(column) for column in schema}
+    fields = dict(field for column in schema for field in _fields(column.name, identifier(column.name), column.type))
     for folder in PurePosixPath(file.name).parts[:-1]:
         if partition := re.fullmatch(r"(\w+)=(.*)", folder):
             value = "" if partition[2] == "__HIVE_DEFAULT_PARTITION__" else unquote(partition[2])
@@ -35,13 +35,23 @@ def open_parquet(file: Member, shape: Shape, profiles: RecordTable) -> list[Sour
     return [Source(file.name, file.path, tuple(fields), tuple(fields.values()), typed=positions, notes=("Parquet",))]
 
 
-def _text(column: pa.Field) -> str:
-    name = identifier(column.name)
-    if pa.types.is_floating(column.type):  # whole numbers with gaps are saved as floats: 7.0 is the id 7
+def _fields(name: str, sql: str, kind: pa.DataType) -> list[tuple[str, str]]:
+    """A column's name and SQL. A field inside another is the column `outer.inner`, as in JSON."""
+    if not pa.types.is_struct(kind):
+        return [(name, _text(sql, kind))]
+    return [
+        field
+        for inner in kind
+        for field in _fields(f"{name}.{inner.name}", f"({sql}).{identifier(inner.name)}", inner.type)
+    ]
+
+
+def _text(name: str, kind: pa.DataType) -> str:
+    if pa.types.is_floating(kind):  # whole numbers with gaps are saved as floats: 7.0 is the id 7
         whole = f"{name} = trunc({name}) AND abs({name}) <= 2 ** 53"
         fraction = f"nullif(CAST({name} AS VARCHAR), 'nan')"
         return f"CASE WHEN {whole} THEN CAST(CAST({name} AS BIGINT) AS VARCHAR) ELSE {fraction} END"
-    if pa.types.is_timestamp(column.type) and (zone := column.type.tz):  # in the file's zone, not this machine's
+    if pa.types.is_timestamp(kind) and (zone := kind.tz):  # in the file's zone, not this machine's
         utc = f"timezone('UTC', {name})"
         if zone[0] in "+-":
             minutes = str(int(zone[0] + "1") * (60 * int(zone[1:3]) + int(zone[-2:])))

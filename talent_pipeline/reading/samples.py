@@ -13,16 +13,16 @@ ROWS = 1_000
 
 
 def sample(source: Source, positions: Sequence[int]) -> list[list[str]]:
-    """For each of these columns, the filled cells of the first rows. A damaged file is left for the scan to report."""
+    """For each of these columns, the first rows' cells, "" where empty. A damaged file is left for the scan."""
     if source.dialect:
         with source.path.open(encoding="utf-8-sig", errors="replace", newline="") as stream:
             lines = list(islice(stream, source.dialect.skip, source.dialect.skip + ROWS))
         rows = [row.cells for row in split(lines, source.dialect.separator) if len(row.cells) >= len(source.columns)]
-        return [[row[position] for row in rows if row[position]] for position in positions]
+        return [[row[position] for row in rows] for position in positions]
     try:
         with connect() as con:
             cells = ", ".join(source.text(position) for position in positions)
             found = con.sql(f"SELECT {cells} FROM {source.scan} LIMIT {ROWS}").fetchall()
     except duckdb.Error:
         found = []
-    return [[row[index] for row in found if row[index]] for index in range(len(positions))]
+    return [[row[index] or "" for row in found] for index in range(len(positions))]

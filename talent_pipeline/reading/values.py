@@ -4,17 +4,28 @@ import pandas as pd
 
 from talent_pipeline.lake.engine import literal
 
+
+def _spellings(*words: str) -> frozenset[str]:
+    return frozenset(spelling for word in words for spelling in (word, word.lower(), word.upper()))
+
+
 # What databases, R, pandas, spreadsheets, statistical offices and vendors write in a cell that has no value.
 # Taken as an id, any of them would make strangers one person. The case counts, because Nan and Na are names.
-_WORDS = ("Null", "(Null)", "None", "N/a", "N.a.", "NaN", "NaT", "<NA>", "Empty", "(Blank)", "Unknown", "Undefined")
-NO_VALUE = frozenset(
-    {spelling for word in _WORDS for spelling in (word, word.lower(), word.upper())}
-    | {"NA", "na", "nil", "NIL", "\\N", "-", "--", "---", "–", "—", ".", "..", "...", "…", ":", "?"}
-    | {"#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!"}
+NO_VALUE = (
+    _spellings("Null", "None", "N/a", "N.a.", "N/d", "NaN", "NaT", "Empty", "Unknown", "Undefined")
+    | _spellings("(Null)", "<Null>", "[Null]", "(None)", "<None>", "<NA>", "(Blank)", "<Blank>", "(Empty)")
+    | {"NA", "na", "nil", "NIL", "\\N", "-", "--", "---", "–", "—", ".", "..", "...", "…", ":", "?", "???", "***"}
+    | {"#N/A", "#NV", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!"}
 )
 NO_PLACE = NO_VALUE - {"NA"}  # Namibia
-# How all of them start: with a sign, or with n, e or u in either case, or a backslash.
-_NO_VALUE_START = "({0} < '0' OR {0} BETWEEN ':' AND '@' OR {0} > '{{' OR (ascii({0}) | 32) IN (110, 101, 117, 124))"
+NO_ID = NO_VALUE | _spellings("Missing", "Tbd", "Redacted", "Anonymous", "Not available")  # elsewhere, categories
+
+# A row or a column that sums the others up.
+TOTALS = (
+    "(?:grand |sub ?|eind)?(?:totals?|total[et]|totaal)|sum|summe|(?:ins)?gesamt(?:ergebnis)?|endergebnis|zusammen|"
+    "overall|yhteensä|i alt|ogółem|razem|celkem|összesen|toplam|итого|всего|合计|合計|总计|総計|総数|합계"
+)
+FOOTNOTE = "[¹²³⁴-⁹⁰]+⁾?"  # would pass for a digit
 
 LOST_DIGITS = "the id has lost digits, as in 1.23457E+11: export it again with the ids as text"
 _AS_FLOAT = r"[0-9]+[.]0|[1-9]([.][0-9][0-9]?)?e[+]0[5-9]"  # pandas writes 7.0, and R writes 1e+05
@@ -28,7 +39,7 @@ def is_missing(text: pd.Series) -> pd.Series:
 
 def clean_ids(ids: pd.Series, countries: bool = False) -> pd.Series:
     """Ids as they are compared: NaN for no value, and 7 for 7.0. `NA` stays among ids that may be `countries`."""
-    ids = ids.mask(ids.isin(NO_PLACE if countries else NO_VALUE))
+    ids = ids.mask(ids.isin(NO_PLACE if countries else NO_ID))
     if not _has(ids, ".", "+") or not (floats := ids.str.fullmatch(_AS_FLOAT)).any():
         return ids
     return ids.mask(floats, ids[floats].map(lambda id: f"{float(id):.0f}" if "e" in id else id.partition(".")[0]))
@@ -43,12 +54,13 @@ def _has(ids: pd.Series, *marks: str) -> bool:
     return any(ids.str.contains(mark, regex=False).any() for mark in marks)
 
 
-def value_sql(cell: str, countries: bool = False) -> str:
-    """SQL for a trimmed cell, with NULL for no value."""
-    words = sorted(NO_PLACE if countries else NO_VALUE)
+def value_sql(cell: str, words: frozenset[str] = NO_VALUE) -> str:
+    """SQL for a trimmed cell, with NULL for the `words` that mean no value."""
     # IN would cost a seventh of the whole scan. Most cells fail the first tests, which cost next to nothing.
-    likely = f"strlen({cell}) <= {max(map(len, words))} AND {_NO_VALUE_START.format(cell)}"
-    listed = f"list_contains([{', '.join(map(literal, words))}], {cell})"
+    letters = ", ".join(sorted({str(ord(word[0]) | 32) for word in words if "A" <= word[0] <= "z"}))
+    start = f"{cell} < '0' OR {cell} BETWEEN ':' AND '@' OR {cell} > '{{' OR (ascii({cell}) | 32) IN ({letters})"
+    likely = f"strlen({cell}) <= {max(map(len, words))} AND ({start})"
+    listed = f"list_contains([{', '.join(map(literal, sorted(words)))}], {cell})"
     return f"CASE WHEN {likely} AND {listed} THEN NULL ELSE {cell} END"
 
 
@@ -56,7 +68,7 @@ def id_sql(cell: str) -> str:
     """`clean_ids` in SQL, with accents composed. The plain tests spare most cells the regular expression."""
     floats = f"(ends_with({cell}, '.0') OR {_has_exponent(cell)})"
     whole = f"if(contains({cell}, 'e'), CAST(CAST({cell} AS DOUBLE) AS BIGINT)::VARCHAR, split_part({cell}, '.', 1))"
-    other = f"nfc_normalize({value_sql(cell)})"
+    other = f"nfc_normalize({value_sql(cell, NO_ID)})"
     return f"CASE WHEN {floats} AND regexp_full_match({cell}, '{_AS_FLOAT}') THEN {whole} ELSE {other} END"
 
 

@@ -102,6 +102,9 @@ def test_names_merge_by_id_alias_and_plain_letters(tmp_path):
         "Merck & Co|": "merck",
         "Freelance / Self-Employed|9": None,
         "Career Break|": None,
+        "Freelance Photographer|": None,
+        "Freelancer.com|": "freelancercom",
+        "Yew Private Limited|": "yew",
         "My garage|": None,
     }
     rows = [f"p{n},{name.replace('|', ',')},2020" for n, name in enumerate(expected)]

@@ -4,11 +4,19 @@ import io
 import json
 import random
 import tarfile
+import tomllib
 
+import pandas as pd
+import pyarrow as pa
 import pytest
 
+from talent_pipeline.careers import kinds
+from talent_pipeline.careers.layouts.jobs import load_jobs
 from talent_pipeline.errors import InputError
+from talent_pipeline.lake.engine import connect
 from talent_pipeline.reading import files
+from talent_pipeline.reading.frames import saved
+from talent_pipeline.reading.settings import InputSettings
 
 HEADER = "person_id,location,employer,start_date,end_date\n"
 JOB = {"company": "Yew", "location": "Oslo", "start_date": "2015-04"}
@@ -43,7 +51,7 @@ def test_the_parts_of_one_dump_are_one_table(jobs, seed):
 @pytest.mark.parametrize("ends", [True, False])
 def test_colliding_ids_stop_the_run_until_a_setting_parts_them(jobs, ends):
     texts = files_of(population(0, "Oslo"), population(1, "Lima", people=5))
-    texts = texts if ends else [text.replace("end_date", "x") for text in texts]
+    texts = texts if ends else [text.replace("end_date", "updated") for text in texts]
     with pytest.raises(InputError, match=r'(?s)careers/0 and careers/1 use the same ids.*person_ids = "per-file"'):
         jobs(*texts)
     assert jobs(*texts, person_ids="per-file")[0]["person_id"].nunique() == 45
@@ -58,7 +66,7 @@ def test_careers_a_generation_apart_are_strangers_but_movers_without_ends_are_no
     with pytest.raises(InputError, match="use the same ids"):
         jobs(*files_of(*eras))
     movers = [f"{person},Town {person}{n},,{2000 + person + n},\n" for person in range(9) for n in range(4)]
-    texts = [text.replace("end_date", "x") for text in files_of(movers[::2], movers[1::2])]
+    texts = [text.replace("end_date", "updated") for text in files_of(movers[::2], movers[1::2])]
     assert len(jobs(*texts)[0]) == 36
 
 
@@ -123,6 +131,8 @@ def test_the_kind_of_job_and_the_employers_id_are_read_without_any_place(jobs):
         ("Mar 2011-Present", "Mar 2011", "Present"),
         ("2011-03", "2011-03", "2011-03"),
         ("2011 -", "2011", ""),
+        ("2011.03-至今", "2011.03", "至今"),
+        ("01.03.2011-31.05.2014", "01.03.2011", "31.05.2014"),
     ],
 )
 def test_both_dates_in_one_cell(jobs, text, start, end):
@@ -206,3 +216,112 @@ def test_an_id_that_repeats_beside_names_is_asked_about(jobs):
     assert set(jobs(header + "1,Wei,Oslo,2010\n2,Wei,Rome,2012\n")[0]["person_id"]) == {"Wei"}
     with pytest.raises(InputError, match='person_id = "id"'):
         jobs(header + "1,Wei,Oslo,2010\n1,Wei,Rome,2012\n2,Wei,Lyon,2011\n")
+
+
+def settled(jobs, text, line):
+    """The records once the line that the question prints is in the settings."""
+    with pytest.raises(InputError, match=line) as question:
+        jobs(text)
+    return jobs(text, **tomllib.loads(str(question.value).split("pipeline.toml:")[1])["input"])[0]
+
+
+def test_an_end_is_told_by_its_dates_in_any_language(jobs):
+    text = "id,city,start,Slutdatum\n1,Oslo,2010-01-01,2012-05-31\n1,Rome,2012-06-01,2019-02-28\n"
+    assert settled(jobs, text, 'end_date = "Slutdatum"')["end_date"].tolist() == ["2012-05-31", "2019-02-28"]
+    for harmless in (text.replace("Slutdatum", "Last updated"), text.replace("2012-05-31", "2004-05-31")):
+        assert "end_date" not in jobs(harmless)[1].columns
+    nested = lines({"id": 1, "jobs": [{"location": "Oslo", "period": {"start": "2010-01", "stop": "2012-05"}}]})
+    assert settled(jobs, nested, 'end_date = "period.stop"')["end_date"].tolist() == ["2012-05"]
+
+
+@pytest.mark.parametrize("start", ["Hire Date", "Start Date"])
+def test_snapshots_are_not_dated_by_the_day_of_hire(jobs, start):
+    text = f"id,Snapshot,city,{start}\n1,2017-12-31,Oslo,2010-03-01\n1,2018-12-31,Rome,2010-03-01\n"
+    assert settled(jobs, text, 'start_date = "Snapshot"')["start_date"].tolist() == ["2017-12-31", "2018-12-31"]
+
+
+def test_an_id_that_only_numbers_the_rows_is_asked_about(jobs):
+    text = "id,Badge No,city,start\n1,B7,Oslo,2010\n2,B7,Rome,2012\n"
+    assert settled(jobs, text, 'person_id = "Badge No"')["person_id"].tolist() == ["B7", "B7"]
+    assert jobs(text.replace("Badge No", "Office ID"))[0]["person_id"].tolist() == ["1", "2"]
+
+
+def test_a_city_that_never_follows_the_site_is_asked_about(jobs):
+    rows = ["1,Oslo,Bergen,2010", "1,Rome,Bergen,2012", "2,Oslo,Turin,2010", "2,Rome,Turin,2012"]
+    text = "\n".join(["id,location,city,start", *rows, ""])
+    assert settled(jobs, text, 'city = ""')["location"].tolist() == ["Oslo", "Rome"] * 2
+
+
+def test_a_weight_beside_a_height_is_asked_about(jobs):
+    assert settled(jobs, "id,city,start,height,weight\n1,Oslo,2010,190,88\n", 'weight = ""')["weight"].tolist() == [""]
+
+
+def test_a_file_with_another_name_for_the_place_is_asked_about(jobs):
+    with pytest.raises(InputError, match='location = "Branch Office"'):
+        jobs("id,location,start\n1,Oslo,2010\n", "id,Branch Office,company,start\n2,Rome,Yew,2010\n")
+
+
+def test_the_kind_of_job_is_told_by_its_values(jobs):
+    header = "id,city,start,Worker Type,Hours Status,Desired Mode,Work Model\n"
+    records, _ = jobs(header + "1,Oslo,2010,Regular,Part Time,Remote,Hybrid\n")
+    assert records.loc[0, ["employment_type", "remote"]].tolist() == ["Part Time", "Hybrid"]
+    assert jobs("id,company,start\n1,Yew · Internship,2010\n")[0]["employment_type"].tolist() == ["Internship"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "id,city_1,start_1,city_2,start_2,city_3,start_3\n7,Oslo,2010,Rome,2012,,\n",
+        "id,city,start,city2,start2\n7,Oslo,2010,Rome,2012\n",
+        "id,city,Job 1 City,Job 1 Start,Job 2 City,Job 2 Start\n7,Lima,Oslo,2010,Rome,2012\n",
+        "id,location,positions.id,positions.city,positions.start\n7,Lima,1,Oslo,2010\n7,Lima,2,Rome,2012\n",
+    ],
+)
+def test_jobs_in_numbered_or_prefixed_columns(jobs, text):
+    records, _ = jobs(text)
+    found = records[["person_id", "location", "start_date"]].replace("\x1f", "", regex=True)
+    assert found.to_numpy().tolist() == [["7", "Oslo", "2010"], ["7", "Rome", "2012"]]
+
+
+ONE, TWO = ({"experience": [JOB | {"location": town}]} for town in ("Oslo", "Rome"))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        json.dumps({"ann": ONE, "bo": TWO}),
+        json.dumps({"hits": {"total": 2, "hits": [{"_id": 1, "_source": ONE}, {"_id": 2, "_source": TWO}]}}),
+        json.dumps({"data": {"people": [ONE, TWO]}, "errors": [{"code": 404}]}),
+        lines({"page": 1, "items": [ONE, TWO]}, {"page": 2, "items": []}),
+        lines({"experience": 9, "positions": ONE["experience"]}, {"experience": [], "work": TWO["experience"]}),
+        lines({"current_jobs": ONE["experience"], "past_jobs": []}, {"jobs": [], "past_jobs": TWO["experience"]}),
+    ],
+)
+def test_profiles_in_envelopes_and_pages_stay_two_people(jobs, text):
+    records, _ = jobs(text)
+    assert records["location"].tolist() == ["Oslo", "Rome"]
+    assert records["person_id"].nunique() == 2
+
+
+def test_a_frame_with_records_periods_and_time_zones_in_its_cells(tmp_path):
+    frame = pd.DataFrame(
+        {
+            "id": [1, 1],
+            "location": [{"city": "Oslo"}, {"city": "Rome"}],
+            "start": [pd.Timestamp("2010-01-01", tz="America/Lima"), pd.Timestamp("2012-01-01", tz="Asia/Tokyo")],
+            "end": pd.Categorical(pd.PeriodIndex(["2011-12", None], freq="M")),
+            "band": pd.cut([1, 2], 2),
+            "notes": [{}, {}],
+        }
+    )
+    with saved(frame, "careers") as path, connect() as con:
+        load_jobs(con, [path], InputSettings(), tmp_path)
+        found = con.sql("SELECT replace(location, chr(31), ''), start_date[:10], end_date FROM records").fetchall()
+    assert found == [("Oslo", "2010-01-01", "2011-12"), ("Rome", "2012-01-01", None)]
+
+
+def test_kinds_of_work_in_other_languages_and_in_the_negative():
+    types = pa.array(["Estagio", "Tempo parziale", "Vollzeit"])
+    assert kinds.secondary_types(types).tolist() == [True, True, False]
+    workplaces = pa.array(["Ja", "Telework", "No remote", "kein Homeoffice"])
+    assert kinds.remote_types(workplaces).tolist() == [True, True, False, False]

@@ -19,16 +19,17 @@ def parse(*texts, column="end_date", hints=None, **settings):
 @pytest.mark.parametrize(
     ("precision", "month", "texts"),
     [
-        ("year", MARCH - 2, "2019|2019.0| 2019 |２０１９|2019年|Summer 2019|2019-00-00"),
+        ("year", MARCH - 2, "2019|2019¹|2019.0| 2019 |２０１９|2019年|Summer 2019|2019-00-00"),
         (
             "month",
             MARCH,
             "2019-03|2019/3|201903|Mar 2019|MARCH, 2019|03/2019|3.2019|Mar-19|Mar '19|2019年3月|2019년 3월",
         ),
         ("month", MARCH, "März 2019|Mrz. 2019|marzo de 2019|março 2019|марта 2019 г.|平成31年3月|tháng 3 năm 2019"),
-        ("month", MARCH + 1, "Q2 2019|2019Q2|2019.04"),
+        ("month", MARCH + 1, "Q2 2019|2019Q2|2Q2019|2019-T2|2019.04|Apr 2019 3 years"),
         ("day", MARCH, "2019-03-31|20190331|31.03.2019|3/31/19|31-Mar-19|March 31st, 2019|43555|43555.75"),
         ("day", MARCH, "2019-03-31T23:30:00-05:00|3/31/2019 11:30 PM|1553990400|1553990400000"),
+        ("day", MARCH, "/Date(1553990400000)/|Sun Mar 31 23:30:00 EDT 2019"),
     ],
 )
 def test_spellings(precision, month, texts):
@@ -51,6 +52,7 @@ def test_dates_as_each_language_writes_them(locale, form):
 def test_open_ends():
     texts = (
         "Present|HEUTE|aujourd’hui|至今|настоящее время|1970-01-01|1900-01-01 00:00:00|9999-12-31|12/31/9999|2958465"
+        "|/Date(253402214400000)/|1969-12-31|1/0/1900|2262-04-11"
     )
     parsed = parse(*texts.split("|"))
     assert parsed["open"].all() and parsed["month"].isna().all() and parsed["reason"].isna().all()

@@ -173,3 +173,79 @@ def test_a_column_for_two_years_beside_their_own(read):
 def test_rows_that_would_be_lost_or_added_stop_the_run(read, lines, cause):
     with pytest.raises(InputError, match=cause):
         read(*lines)
+
+
+@pytest.mark.parametrize(
+    "periods",
+    ["2016¹|2017²", "SY2016-17|SY2017-18", "201617|201718", "2016JJ00|2017JJ00", "Year to May 2016|Year to May 2017"],
+)
+def test_years_with_footnotes_codes_and_wording(read, periods):
+    assert read(HEADER, *(f"A,B,{period},1" for period in periods.split("|"))).frame["year"].tolist() == [2016, 2017]
+
+
+@pytest.mark.parametrize("form", ["{y}{q},", "{y}K{q},", "{q}. Quartal {y},", "{y},{q}"])
+def test_quarters_in_other_forms_or_in_a_column_of_their_own(read, form):
+    periods = [(y, q) for y in (2016, 2017) for q in (1, 2, 3, 4)][:-1]
+    rows = read("origin,destination,flow,year,quarter", *("A,B,10," + form.format(y=y, q=q) for y, q in periods))
+    assert flows(rows) == {("A", "B", 2016): 40, ("A", "B", 2017): 30}
+    assert rows.frame["unfinished"].tolist() == [False] * 4 + [True] * 3
+
+
+def test_a_quarter_replaces_its_months(read):
+    months = [f"A,B,2016-{month:02},10" for month in range(1, 13)]
+    assert flows(read(HEADER, *months, "A,B,2016-Q1,30", "A,B,2016-Q2,30")) == {("A", "B", 2016): 120}
+
+
+def test_footnotes_are_not_digits_and_signs_are_not_figures(read):
+    cells = ["7²", "7 [note 2]", "~7", "7 E", "/", "1-4", "-99", "withheld"]
+    rows = read(HEADER, *(f"A,B{n},2016,{cell}" for n, cell in enumerate(cells)))
+    assert rows.frame["flow"].tolist() == [7] * 4
+    assert rows.left_out["reason"].tolist() == ["no flow"] * 4
+
+
+def test_a_table_in_thousands(read):
+    assert read(f"{HEADER},UNIT_MULT", "A,B,2016,1.5,3").frame["flow"].tolist() == [1500]
+    assert read(f"{HEADER},unit", "A,B,2016,1.5,Thousand persons").frame["flow"].tolist() == [1500]
+
+
+def split(*parts):
+    return [f"A,B,{2015 + n},{n * flow},{labels}" for n in (1, 2, 3) for labels, flow in parts]
+
+
+@pytest.mark.parametrize(
+    ("columns", "parts"),
+    [
+        ("age", [("0-17", 2), ("18-64", 7), ("18-24", 3), ("65+", 1)]),
+        ("age", [("00", 9), ("0-17", 2), ("18-24", 3)]),
+        ("group", [("Foreign", 5), ("of which EU", 2)]),
+        ("vintage", [("2022", 5), ("2023", 6)]),
+        ("by,group", [("sex,F", 6), ("sex,M", 4), ("age,young", 3), ("age,old", 7)]),
+    ],
+)
+def test_values_that_overlap_are_asked_about(read, columns, parts):
+    with pytest.raises(InputError, match=r"\[input.only\]"):
+        read(f"{HEADER},{columns}", *split(*parts))
+
+
+def test_coded_totals_of_two_breakdowns(read):
+    lines = split(("0,0", 10), ("1,0", 6), ("2,0", 4), ("0,1", 3), ("0,2", 7))
+    assert read(f"{HEADER},sex,age", *lines).frame["flow"].tolist() == [10, 20, 30]
+    lines = split(("00,Total", 10), ("01,Young", 3), ("02,Old", 2))
+    assert read(f"{HEADER},code,age", *lines).frame["flow"].tolist() == [10, 20, 30]
+    assert read(f"{HEADER},age", *split(("0-15", 2), ("15-65", 7), ("65+", 1))).frame["flow"].sum() == 60
+
+
+def test_a_matrix_that_names_its_header_in_the_corner(read):
+    rows = read("destination,A,B,C", "origin,,,", "A,,1,", "B,,,2", "C,3,,", name="2016.csv")
+    assert flows(rows) == {("A", "B", 2016): 1, ("B", "C", 2016): 2, ("C", "A", 2016): 3}
+
+
+def test_wide_years_with_words_and_beside_other_figures(read):
+    expected = {("A", "B", 2016): 1, ("A", "B", 2017): 2}
+    assert flows(read("origin,destination,2016 movers,2017 movers", "A,B,1,2")) == expected
+    assert flows(read("origin,destination,2016,2017,2016-17,pop2020", "A,B,1,2,3,900")) == expected
+
+
+def test_the_day_of_an_export_is_not_its_year(read):
+    with pytest.raises(InputError, match="no column year"):
+        read("origin,destination,flow", "A,B,1", name="export 2023-05-17.csv")

@@ -14,7 +14,7 @@ from talent_pipeline.reading.dates import parse_dates, read_times
 from talent_pipeline.reading.frames import read_frame
 from talent_pipeline.reading.numbers import parse_numbers
 from talent_pipeline.reading.settings import InputSettings
-from talent_pipeline.reading.values import NO_VALUE, clean_ids, id_sql, lost_digits, lost_digits_sql
+from talent_pipeline.reading.values import NO_ID, clean_ids, id_sql, lost_digits, lost_digits_sql
 
 NAN = float("nan")
 MOMENT = dt.datetime(2012, 4, 13, 18, tzinfo=dt.UTC).timestamp()
@@ -110,13 +110,13 @@ def test_the_setting_holds_against_a_stray_date_but_not_against_the_whole_column
 def test_the_rule_for_ids_is_the_same_in_frames_and_in_sql():
     rng = random.Random(0)
     made = ["".join(rng.choices(["1", "0", "7", ".", ".0", "e+05", "E+11", ",", "x"], k=3)) for _ in range(2_000)]
-    ids = pd.DataFrame({"id": [*NO_VALUE, "Nan", "007", *made]})
+    ids = pd.DataFrame({"id": [*NO_ID, "Nan", "007", *made]})
     with connect() as con:
         found = con.from_df(ids).project(f"{id_sql('id')} AS id, {lost_digits_sql('id')} AS lost").df()
     cleaned = clean_ids(ids["id"])
     assert found["id"].fillna("").tolist() == cleaned.fillna("").tolist()
     assert found["lost"].tolist() == lost_digits(cleaned).tolist()
-    assert cleaned[: len(NO_VALUE) + 2].dropna().tolist() == ["Nan", "007"]
+    assert cleaned[: len(NO_ID) + 2].dropna().tolist() == ["Nan", "007"]
 
 
 def test_dates_that_begin_with_a_two_digit_year_are_not_taken_for_day_first():

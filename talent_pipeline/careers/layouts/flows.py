@@ -8,23 +8,27 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from talent_pipeline.careers.layouts.periods import partial_years, read_periods
+from talent_pipeline.careers.layouts.periods import partial_years, read_periods, with_parts, without_wording
 from talent_pipeline.careers.layouts.totals import TOTAL, only_chosen, without_totals
 from talent_pipeline.careers.layouts.wide_tables import ENDS, long_form
 from talent_pipeline.errors import InputError
-from talent_pipeline.reading.columns import Shape
+from talent_pipeline.reading.columns import Shape, key
 from talent_pipeline.reading.frames import Rows, read_frame
 from talent_pipeline.reading.names import names
 from talent_pipeline.reading.rejects import summary
 from talent_pipeline.reading.settings import InputSettings
-from talent_pipeline.reading.values import LOST_DIGITS, clean_ids, is_missing, lost_digits
+from talent_pipeline.reading.values import FOOTNOTE, LOST_DIGITS, clean_ids, is_missing, lost_digits
 
 log = logging.getLogger(__name__)
 
 NAMES = names("origin", "destination", "year", "flow")
-# Letters after a figure qualify it: 120 p is provisional. k and m are not among them.
-_FLAGS = r"(\d) ?(?:[*†]+|[bcdefiprsu]{1,3}|[(\[][a-zA-Z]{1,3}[)\]])$"
-_SUPPRESSED = r"(?i)[:.*x-]+ ?[a-z]{0,3}|[(\[]?[a-z]\.?[a-z]?\.?[)\]]?|[<≤]=? ?\d+|-1|suppressed|confidential|\[low\]"
+# Letters and signs beside a figure qualify it: 120 p is provisional. k and m are not among them.
+_FLAGS = r"(?i)^[*~\[]?(.*?\d)(?: ?(?:[*†‡#^\]]+|[a-finprsu]{1,3}|[(\[][a-z \d]{1,8}[)\]]|(?:±|\+/-).*)| \d\))?$"
+_SUPPRESSED = (
+    r"(?i)[^\pL\d]+[a-z]{0,3}|x+|[(\[]?[a-z]\.?[a-z]?\.?[)\]]?|(?:[<≤]=?|under|(?:fewer|less) than) ?\d+\*?|"
+    r"[01] ?(?:-|–|to) ?\d|-1|-9+|supp.*|confidential|masked|withheld|not .*|\[low\]"
+)
+_THOUSANDS = r"(?i)ths(_per)?|.*(thousands?|\b1[,. ]?000\b|'000).*"
 
 
 def read_flows(paths: Sequence[Path], settings: InputSettings) -> Rows:
@@ -37,7 +41,9 @@ def read_flows(paths: Sequence[Path], settings: InputSettings) -> Rows:
     _refuse_labels_written_once(rows)
     rows = _with_ids(only_chosen(rows))
     # Under other names, so that none is taken for a column of ours.
-    others = {name: name + " " * (name in ("period", "month", "so_far")) for name in rows.frame if name not in NAMES}
+    others = {
+        name: name + " " * (name in ("period", "month", "span", "so_far")) for name in rows.frame if name not in NAMES
+    }
     rows = _with_numbers(replace(rows, frame=rows.frame.rename(columns=others)))
     rows = without_totals(_with_one_spelling(rows), list(others.values())) if len(rows.frame) else rows
     if rows.frame.empty:
@@ -46,6 +52,9 @@ def read_flows(paths: Sequence[Path], settings: InputSettings) -> Rows:
             + summary(rows.left_out)
         )
     first, last = partial_years(rows.frame)
+    covered = rows.frame.drop_duplicates(["period", "span"]).groupby("year")["span"].sum().clip(upper=12)
+    if covered.max() == 12 and (gaps := covered.index[1:-1][covered.iloc[1:-1] < 12]).size:
+        log.warning("raw/flows lacks part of %s, so those flows are too low.", ", ".join(f"{y:.0f}" for y in gaps))
     if first:
         log.warning("raw/flows covers only the end of %s, so that year is left out.", first)
         rows = rows.reject(rows.frame["year"] == first, "only the end of this year is covered", malformed=False)
@@ -78,7 +87,11 @@ def _with_ids(rows: Rows) -> Rows:
 
 def _with_numbers(rows: Rows) -> Rows:
     text = rows.frame
-    periods, flow = read_periods(text["year"], rows.settings), rows.numbers("flow")
+    years = without_wording(text["year"])
+    for part in ("month", "quarter"):
+        for name in [name for name in text if key(name) == part]:
+            years = with_parts(years, text[name], part, rows.settings)
+    periods, flow = read_periods(years, rows.settings), rows.numbers("flow")
     if (odd := flow.isna()).any():
         figures = text["flow"].mask(odd, text["flow"][odd].str.replace(_FLAGS, r"\1", regex=True))
         flow = replace(rows, frame=text.assign(flow=figures)).numbers("flow")
@@ -86,7 +99,7 @@ def _with_numbers(rows: Rows) -> Rows:
     absent = text.index.isin(unread.index[is_missing(unread) | unread.str.fullmatch(_SUPPRESSED)])
     summed = text.index.isin(undated.index[undated.str.fullmatch(TOTAL)])
     period = periods["year"] * 13 + periods["month"].fillna(12)
-    rows = replace(rows, frame=text.assign(**periods, period=period, flow=flow))
+    rows = replace(rows, frame=text.assign(**periods, period=period, flow=flow * _multiples(text)))
     for mask, reason, malformed in (
         (summed, "a total", False),
         (text[ENDS].isna().any(axis="columns"), "no origin or no destination", False),
@@ -99,11 +112,25 @@ def _with_numbers(rows: Rows) -> Rows:
     return rows
 
 
+def _multiples(text: pd.DataFrame) -> pd.Series:
+    """What each figure counts in, by SDMX's power of ten or by a unit of thousands."""
+    columns, powers = {key(name): text[name] for name in text}, pd.Series(0.0, text.index)
+    if "unitmult" in columns:
+        powers = pd.to_numeric(columns["unitmult"].str.extract(r"^(\d)\b")[0]).fillna(0)
+    elif "unit" in columns:
+        powers += 3 * (columns["unit"].str.fullmatch(_THOUSANDS) & ~columns["unit"].str.contains(r"(?i)\bper\b|rate|/"))
+    if powers.any():
+        log.info("The flows are given in multiples, such as thousands, and are multiplied out.")
+    return 10**powers
+
+
 def _with_one_spelling(rows: Rows) -> Rows:
-    """06 and 6 are one region, and so are Kent and KENT, unless one table has both in the same column and year."""
+    """06 and 6 are one region, as are Kent, KENT and Kent*, unless one table has both in the same column and year."""
     frame = rows.frame
     ids = pd.Series(pd.concat([frame[side].drop_duplicates() for side in ENDS]).unique(), dtype="str")
-    plain = ids.str.casefold().str.replace(r"^0+(\d+)$", r"\1", regex=True).set_axis(ids)
+    bare = ids.str.replace(rf"^[. ]+|(?: ?[*†]+|{FOOTNOTE})$", "", regex=True).str.replace(" +", " ", regex=True)
+    marked = set(ids[bare != ids])
+    plain = bare.str.casefold().str.replace(r"^0+(\d+)$", r"\1", regex=True).set_axis(ids)
     if (plain := plain[plain.duplicated(keep=False)]).empty:
         return rows
     apart: set[str] = set()
@@ -116,9 +143,9 @@ def _with_one_spelling(rows: Rows) -> Rows:
         if name in apart:
             log.warning("Regions %s are listed side by side, and so are kept apart.", " and ".join(same.index))
         else:
-            spelling |= dict.fromkeys(same.index, max(same.index, key=len))
+            spelling |= dict.fromkeys(same.index, max(same.index, key=lambda id: (id not in marked, len(id))))
     if not spelling:
         return rows
-    log.info("Ids that differ only in leading zeros or letter case are one region, such as %s.", min(spelling))
+    log.info("Ids that differ only in leading zeros, letter case or marks are one region, such as %s.", min(spelling))
     respelled = {side: frame[side].map(lambda id: spelling.get(id, id)).astype("str") for side in ENDS}
     return _with_ids(replace(rows, frame=frame.assign(**respelled)))

@@ -2,16 +2,19 @@
 
 import logging
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import duckdb
+import pandas as pd
 
+from talent_pipeline.careers import kinds
 from talent_pipeline.careers.layouts.deliveries import refuse_mixed_files
 from talent_pipeline.careers.layouts.people_tables import as_profiles
 from talent_pipeline.careers.layouts.profiles import ENDS, FLAGS, PLACES, SIGNS, STARTS, Profiles
+from talent_pipeline.careers.layouts.questions import DATE_LIKE, question
 from talent_pipeline.careers.layouts.vendors import PLAIN, layout_with
 from talent_pipeline.errors import InputError, ask
 from talent_pipeline.lake.engine import literal
@@ -24,18 +27,24 @@ from talent_pipeline.reading.samples import sample
 from talent_pipeline.reading.scan import Loaded, Scanned, load
 from talent_pipeline.reading.settings import InputSettings
 from talent_pipeline.reading.source import Selection, Source
-from talent_pipeline.reading.values import LOST_DIGITS, id_sql, lost_digits_sql, value_sql
+from talent_pipeline.reading.values import LOST_DIGITS, NO_PLACE, NO_VALUE, id_sql, lost_digits_sql, value_sql
 
 log = logging.getLogger(__name__)
 
 _AS_THEY_ARE = ("employer", "employer_id", "title", "employment_type", "remote", "weight")
 COLUMNS = ("person_id", "location", "start_date", "end_date", *_AS_THEY_ARE)
 NAMES = names("person_id", *PLACES, *STARTS, *ENDS, "dates", *_AS_THEY_ARE, *FLAGS, "jobs")
-_DATE_LIKE = re.compile(r"\b(19|20)\d\d(\b|\d\d)|\d[-/.]\d+[-/.]\d|[A-Za-z]{3}-\d\d")
 _PLAIN_PLACES = {"location", "city", "town", "state", "province", "region", "country"}
 _AT_WORK = ("work", "job", "office", "position")
-_SINCE = "(?i)^(since|seit|depuis|desde) "
-_RANGE = r"^(.*?[0-9].*?)(?: (?:-|to|bis|until) | ?[–—~] ?|(?:-)([A-Za-z]|[0-9]{4}|[0-9][0-9]?[/.][0-9]{4}|$))(.*)$"
+_SINCE = "(?i)^(since|from|seit|depuis|desde) "
+_RANGE = (
+    r"^(.*?[0-9]{4}.*?)(?: (?:-|to|bis|until|à) | ?[–—~～] ?|(至今)| ?- ?([^ -@]|[0-9]{4}|[0-9][0-9]?[/.][0-9]|$))(.*)$"
+)
+_EXAMINED = 200
+_KINDS = {"employment_type": kinds.are_types, "remote": kinds.are_workplaces}
+_KIND_NAMES = re.compile(
+    "(?!.*(prefer|desir|seek|want|open))(.*(type|status|mode|time|class|categ|arrang|sched|work).*)"
+)
 
 
 def load_jobs(
@@ -60,7 +69,8 @@ def load_jobs(
         for source in open_files(paths, shape, settings, scratch)
         for table in as_profiles(con, source, shape, settings, scratch)
     ]
-    selections = [_select(source, shape, profiles, settings) for source in sources]
+    tops: dict[tuple[str, ...], pd.DataFrame] = {}
+    selections = [_select(source, shape, profiles, settings, tops) for source in sources]
     if not any(selection.expressions for selection in selections):
         cause = rejects.summary(rejects.combine(Scanned(sources[0], 0, 0, None).unread))
         raise ask(
@@ -72,45 +82,55 @@ def load_jobs(
             first = selections[0].source
             error = shape.missing(first.name, [*first.taken.values(), *first.unused], [own.get(name, [name])[0]])
             raise InputError(f"{error} It is listed as a segment.") if name in own else error
+    _refuse_renamed_places(selections, shape)
     loaded = load(con, "records", selections, (*COLUMNS, *own), settings, scratch)
     _mention_absent_columns(loaded)
     refuse_mixed_files(lambda select: con.sql(select).df(), loaded)
     return loaded
 
 
-def _select(source: Source, shape: Shape, profiles: Profiles, settings: InputSettings) -> Selection:
+def _select(
+    source: Source, shape: Shape, profiles: Profiles, settings: InputSettings, tops: dict[tuple[str, ...], pd.DataFrame]
+) -> Selection:
+    """`tops` remembers the first rows of the first table with each header: its sisters are read as it is."""
     if not source.columns:
         return Selection(source, {})
     nested, layout = bool(source.layout), PLAIN
+    is_first = source.columns not in tops
+    if is_first:
+        tops[source.columns] = _top(source, shape, profiles)
+    top = tops[source.columns]
     if nested:
         found = {name: position for position, name in enumerate(source.columns)}
         taken = {name: profiles.taken[name] for name in found if name in profiles.taken}
         stems = {theirs.partition(".")[0] for theirs in taken.values()}
-        unused = [name for name in profiles.samples if name not in stems]
+        unused = [name for name in dict.fromkeys(name.partition(".")[0] for name in top) if name not in stems]
     else:
         layout = layout_with(source.columns, PLAIN)
-        columns = _without_home_address(source.columns, shape)
+        columns = _of_the_job(source.columns, shape)
         found = _one_of_each(shape.in_layout(layout.names, layout.ignores).require(source.name, columns))
-        found |= _month_beside_year(source, found, shape)
+        found |= _month_beside_year(source, found, shape, top)
+        found |= _kinds_by_values(source, found, shape, top)
         taken = {name: source.columns[position] for name, position in found.items()}
         unused = [name for position, name in enumerate(source.columns) if name and position not in found.values()]
     missing = ["person_id"] * ("person_id" not in found and not layout.one_person)
     missing += ["location"] * found.keys().isdisjoint((*PLACES, "employer", "employer_id"))
     missing += ["start_date"] * found.keys().isdisjoint((*STARTS, "dates"))
-    if "start_date" in missing and not nested:
-        samples = zip(source.columns, sample(source, range(len(source.columns))), strict=True)
-        if lists := [name for name, cells in samples if any(re.match(r"(?i)\[\s*\{.*start", c) for c in cells)]:
-            raise ask(f"{source.name} has no column start_date.", "input.columns.careers", f'jobs = "{lists[0]}"')
+    for name in top if "start_date" in missing and not nested else ():
+        if top[name].str.match(r"(?i)\[\s*\{.*start").any():
+            raise ask(f"{source.name} has no column start_date.", "input.columns.careers", f'jobs = "{name}"')
     if missing:
-        raise shape.missing(source.name, list(profiles.samples) if nested else source.columns, missing)
+        raise shape.missing(source.name, list(top) if nested else source.columns, missing)
     source = replace(source, layout=source.layout or layout.name, taken=taken, unused=tuple(unused))
-    _question_dates(source, shape, profiles.samples if nested else None)
-    if not nested:
-        _question_ids(source, shape)
+    if is_first:
+        question(source, shape, top)
 
     text = {name: _text(source, name, position) for name, position in found.items()}
     expressions = {name: sql for name, sql in text.items() if name in _AS_THEY_ARE or name in shape.extra}
     expressions |= _dates(text) | _place(text)
+    has_dots = taken.get("employer") in top and top[taken["employer"]].str.contains(" · ").any()
+    if has_dots and "employment_type" not in (*text, *shape.mapped):
+        expressions["employment_type"] = f"nullif(split_part({text['employer']}, ' · ', 2), '')"  # Acme · Part-time
     file = "file" if nested else literal(source.name)
     if "person_id" not in text:  # the file is one person
         person = f"CASE WHEN coalesce({', '.join(expressions.values())}) IS NOT NULL THEN {file} END"
@@ -132,23 +152,52 @@ def _select(source: Source, shape: Shape, profiles: Profiles, settings: InputSet
     return Selection(source, expressions | {"person_id": person} | left_out)
 
 
-def _without_home_address(columns: Sequence[str], shape: Shape) -> list[str]:
-    """A table that has both `City` and `Work City` has the person's home in its plain columns of places."""
+def _top(source: Source, shape: Shape, profiles: Profiles) -> pd.DataFrame:
+    """The first rows of the wanted columns and of the first `_EXAMINED` others, under the file's names."""
+    if source.layout:
+        keys = list(dict.fromkeys(name for job in profiles.samples for name in job))[:_EXAMINED]
+        return pd.DataFrame(profiles.samples, columns=keys, dtype="str")
+    positions = sorted({*range(len(source.columns))[:_EXAMINED], *shape.match(source.columns).values()})
+    cells = zip(positions, sample(source, positions), strict=True)
+    return pd.DataFrame({source.columns[at]: column for at, column in cells}, dtype="str").replace("", None)
+
+
+def _of_the_job(columns: Sequence[str], shape: Shape) -> list[str]:
+    """The names to match, with "" for those that describe the person: `City` beside `Work City` is the home."""
     keys = set(map(key, columns))
-    known = keys & {other for name in PLACES for other in shape.keys.get(name, ())}
-    if not any(prefix + name in known for name in keys & _PLAIN_PLACES for prefix in _AT_WORK):
+    places = {other for name in PLACES for other in shape.keys.get(name, ())}
+    mapped = set(map(key, shape.mapped.values()))
+    for prefix in shape.keys.get("jobs", ()) if shape.match(columns).keys().isdisjoint((*STARTS, "dates")) else ():
+        inner = {name: key(name).removeprefix(prefix) for name in columns if not shape.match([name])}
+        inner = {name: rest for name, rest in inner.items() if shape.match([rest]).keys() - {"person_id"}}
+        if "start_date" in shape.match(list(inner.values())):  # experience.start_date, as json_normalize names it
+            persons = {*inner.values(), *(() if places.isdisjoint(inner.values()) else places)} - mapped
+            return [inner.get(name, "" if key(name) in persons else name) for name in columns]
+    if not any(prefix + name in keys & places for name in keys & _PLAIN_PLACES for prefix in _AT_WORK):
         return list(columns)
-    home = _PLAIN_PLACES - set(map(key, shape.mapped.values()))
+    home = _PLAIN_PLACES - mapped
     return ["" if key(name) in home else name for name in columns]
 
 
-def _month_beside_year(source: Source, found: dict[str, int], shape: Shape) -> dict[str, int]:
+def _month_beside_year(source: Source, found: dict[str, int], shape: Shape, top: pd.DataFrame) -> dict[str, int]:
     """A column named just `month` belongs to the start where that is a year, unless it has years of its own."""
     keys = list(map(key, source.columns))
-    if "start_year" not in found or "start_month" in (*found, *shape.mapped) or "month" not in keys:
+    if "start_year" not in found or "start_month" in (*found, *shape.mapped) or "month" not in keys[:_EXAMINED]:
         return {}
     position = keys.index("month")
-    return {} if any(map(_DATE_LIKE.search, sample(source, [position])[0])) else {"start_month": position}
+    return {} if top[source.columns[position]].str.contains(DATE_LIKE).any() else {"start_month": position}
+
+
+def _kinds_by_values(source: Source, found: dict[str, int], shape: Shape, top: pd.DataFrame) -> dict[str, int]:
+    """`Time Type`, `Status` or `Work Model` is told by values such as Part-time and Hybrid, as their names vary."""
+    named = [name for name in top if _KIND_NAMES.fullmatch(key(name))]
+    told = {}
+    for kind, holds in _KINDS.items():
+        names = [source.columns[found[kind]]] if kind in found else []
+        name = next((name for name in (*names, *named) if name in top and holds(top[name])), None)
+        if name and kind not in shape.mapped:
+            told[kind] = source.columns.index(name)
+    return told
 
 
 def _one_of_each(found: dict[str, int]) -> dict[str, int]:
@@ -161,41 +210,12 @@ def _one_of_each(found: dict[str, int]) -> dict[str, int]:
     return found
 
 
-def _question_ids(source: Source, shape: Shape) -> None:
-    """`employee` may hold names, which strangers share. An `id` beside it only numbers the rows if it never repeats."""
-    theirs, ids = source.taken.get("person_id", ""), [name for name in source.unused if key(name) == "id"]
-    if ids and key(theirs) in ("person", "user", "employee") and "person_id" not in shape.mapped:
-        (values,) = sample(source, [source.columns.index(ids[0])])
-        if len(set(values)) < len(values):
-            raise ask(
-                f"{source.name}: people could be told apart by {ids[0]} or by {theirs}.",
-                "input.columns.careers",
-                f'person_id = "{ids[0]}"  # or "{theirs}"',
-            )
-
-
-def _question_dates(source: Source, shape: Shape, samples: Mapping[str, list[str]] | None) -> None:
-    """Stops where a column that is not used may hold the jobs' ends, or their starts beside a date of hire."""
-
-    def holds_dates(name: str, day_numbers: bool = False) -> bool:
-        values = samples[name] if samples is not None else sample(source, [source.columns.index(name)])[0]
-        return any(_DATE_LIKE.search(v[:30]) or (day_numbers and re.fullmatch(r"[2-4]\d{4}", v)) for v in values)
-
-    if "hire_date" in source.taken and source.taken.keys().isdisjoint(STARTS[:2]) and "hire_date" not in shape.mapped:
-        others = [name for name in source.unused if re.search("(?i)date|since|from|start", name)]
-        if others := [name for name in others if not re.search("(?i)birth", name) and holds_dates(name)]:
-            raise ask(
-                f"{source.name}: a job could start on {source.taken['hire_date']} or on {others[0]}.",
-                "input.columns.careers",
-                f'start_date = "{others[0]}"  # or "{source.taken["hire_date"]}"',
-            )
-    endless = source.taken.keys().isdisjoint((*ENDS, "dates")) and shape.mapped.get("end_date") != ""
-    if endless and (ends := [name for name in lookalikes("end_date", source.unused) if holds_dates(name, True)]):
-        raise ask(
-            f"{source.name} has no column end_date, but {ends[0]} may be one.",
-            "input.columns.careers",
-            f'end_date = "{ends[0]}"  # or "" if the jobs have no end dates',
-        )
+def _refuse_renamed_places(selections: Sequence[Selection], shape: Shape) -> None:
+    """A file that has another name for the others' place would lose all its moves."""
+    placeless = [s.source for s in selections if s.expressions and "location" not in s.expressions]
+    for source in placeless if len(placeless) < len(selections) and "location" not in shape.mapped else ():
+        if lookalikes("location", source.unused):
+            raise shape.missing(source.name, source.columns, ["location"])
 
 
 def _mention_absent_columns(loaded: Loaded) -> None:
@@ -221,17 +241,19 @@ def _mention_absent_columns(loaded: Loaded) -> None:
 def _text(source: Source, name: str, position: int) -> str:
     if name.startswith("segment_"):
         return f"nfc_normalize({source.text(position)})"
-    if name.endswith("_date") or name == "weight":  # their distinct values are read later
+    if name.endswith("_date"):  # their distinct values are read later
         return source.text(position, "start")
     if name.endswith(("_id", "_year", "_month")):
         return source.text(position, read=id_sql)
-    return source.text(position, "spaces", partial(value_sql, countries=name in ("location", "country")))
+    return source.text(
+        position, "spaces", partial(value_sql, words=NO_PLACE if name in ("location", "country") else NO_VALUE)
+    )
 
 
 def _dates(text: dict[str, str]) -> dict[str, str]:
     """The start and the end, each from a date, a year with a month, or its half of `Jan 2011 - Feb 2016`."""
     dates = {}
-    for (date, year, month, employment), half in ((STARTS, r"\1"), (ENDS, r"\2\3")):
+    for (date, year, month, employment), half in ((STARTS, r"\1"), (ENDS, r"\2\3\4")):
         choices = [text[name] for name in (date, year) if name in text]
         if month in text:
             joined = f"{_first(choices)} || '-' || {text[month]}" if choices else text[month]

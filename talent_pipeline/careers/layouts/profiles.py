@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cache, lru_cache
 from typing import Any
@@ -23,7 +23,7 @@ FLAGS = {
 }
 SIGNS = [sign for layout in LAYOUTS if layout.jobs for sign in layout.signs if " " not in sign]
 
-_ENVELOPES = ("data", "profile", "person", "result")
+_ENVELOPES = ("data", "profile", "person", "result", "_source", "node")
 _ERRORS = ("error", "errors", "error-code", "error_code", "errorCode")
 _ROLE_LISTS = ("positions", "roles", "profile_positions", "subComponents", "position", "role", "job")
 _PROFILE_IDS = ("public_identifier", "linkedin_id", "linkedin_url", "profile_url")
@@ -69,13 +69,12 @@ class Profiles:
 
     Attributes:
         taken: The vendor's key for each of our columns, as first met.
-        samples: Values of the first jobs, by key.
+        samples: The first jobs, as text by key.
     """
 
     def __init__(self, shape: Shape) -> None:
         self.taken: dict[str, str] = {}
-        self.samples: dict[str, list[str]] = {}
-        self._sampled = 0
+        self.samples: list[dict[str, str]] = []
         job = {name: others for name, others in shape.columns.items() if name != "jobs"}
         person = {"person_id": (*job["person_id"], *_PROFILE_IDS), **{flag: job[flag] for flag in FLAGS}}
         job["person_id"] = [name for name in job["person_id"] if name != "id"]  # that is the job's own
@@ -85,6 +84,7 @@ class Profiles:
             return cache(lambda layout: Picker(part.in_layout(layout.names, layout.ignores), self.taken))
 
         self._of_job, self._of_person = picker(job), picker(person)
+        self._lists = shape.keys.get("jobs", ())
         self._layout = lru_cache(_SHAPES)(layout_with)
         self._found = lru_cache(_SHAPES)(lambda names: {n: names[at] for n, at in shape.match(names).items()})
 
@@ -92,6 +92,9 @@ class Profiles:
         """A profile's layout and jobs. A record that is one job comes back as it is, and any other gives no rows."""
         layout, found = self._layout(tuple(record), PROFILES, True), self._found(tuple(record))
         listed = record.get(found.get("jobs", ""))
+        if "jobs" in found and not _is_list(listed):  # `experience` may be empty, or a number of years
+            name = next((n for n in record if key(n) in self._lists and _is_list(record[n])), found["jobs"])
+            listed, found = record[name], found | {"jobs": name}
         if isinstance(listed, str) and listed.startswith("["):
             listed = _list_in_cell(listed)
             record = {**record, found["jobs"]: listed}
@@ -116,7 +119,7 @@ class Profiles:
         if layout.person and "person_id" in person:
             named = re.search(layout.person, str(person["person_id"]))
             person["person_id"], jobs = named and named[1], jobs if named else []
-        if not jobs:
+        if not (jobs := [job for job in jobs if job is not None]):
             raise LeftOut("the profile has no jobs")
         if not all(isinstance(job, dict) for job in jobs):
             raise Unreadable("the profile's jobs are not records")
@@ -133,11 +136,8 @@ class Profiles:
     def _roles(self, job: Record, layout: Layout) -> list[Record]:
         """The job or, if it holds dated records such as the roles at one company, those, with what the job adds."""
         own = self._of_job(layout if layout.jobs else self._layout(tuple(job), layout))(job)
-        if (sampled := self._sampled) < _SAMPLED_JOBS:
-            self._sampled = sampled + 1
-            for name, value in job.items():
-                values = self.samples.setdefault(name, [])
-                values += [str(plain)] if (plain := _plain(value)) else []
+        if len(self.samples) < _SAMPLED_JOBS:
+            self.samples.append(dict(_texts(job)))
         dated = "start_date" in own or "start_year" in own
         for name, value in job.items():
             if name not in _ROLE_LISTS and (dated or not (isinstance(value, list) or len(job) == 1)):
@@ -149,6 +149,18 @@ class Profiles:
                 placeless = {column: value for column, value in shared.items() if column not in PLACES}
                 return [(shared if role.keys().isdisjoint(PLACES) else placeless) | role for role in roles]
         return [own]
+
+
+def _is_list(value: Any) -> bool:
+    return value.startswith("[") if isinstance(value, str) else isinstance(value, list | dict) and bool(value)
+
+
+def _texts(record: Record, prefix: str = "") -> Iterator[tuple[str, str]]:
+    for name, value in record.items():
+        if isinstance(plain := _plain(value), dict):
+            yield from _texts(plain, f"{prefix}{name}.")
+        elif plain:
+            yield prefix + name, str(plain)
 
 
 def _listed(value: Any) -> list[Any]:
@@ -167,7 +179,7 @@ def _plain(value: Any) -> Any:
         month = _plain(value.get("month"))
         parts = (year, month, month and _plain(value.get("day")))
         return "-".join(str(part).removesuffix(".0") for part in parts if part)
-    for wrapper in ("value", "text", "$date"):
+    for wrapper in ("value", "text", "$date", "$numberLong", "_seconds"):
         if wrapper in value:
             return _plain(value[wrapper])
     return value
@@ -176,6 +188,9 @@ def _plain(value: Any) -> Any:
 def _vendors_jobs(record: Record, layout: Layout) -> list[Any]:
     for name in layout.inside:
         record = record[name] if isinstance(record.get(name), dict) else record
+    if layout.all_lists:
+        lists = [_listed(value) for name, value in record.items() if key(name) in map(key, layout.jobs)]
+        return [job for jobs in lists for job in jobs if isinstance(job, dict)]
     for path in layout.jobs:
         found = [record]
         for step in filter(None, path.split(".")):

@@ -3,6 +3,7 @@
 import json
 import logging
 import re
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -13,17 +14,23 @@ from talent_pipeline.places.continents import CONTINENTS, countries_by_continent
 from talent_pipeline.reading.columns import key
 from talent_pipeline.reading.frames import Rows
 from talent_pipeline.reading.names import lookalikes
+from talent_pipeline.reading.values import TOTALS
 
 log = logging.getLogger(__name__)
 
-TOTAL = r"(?i)(.*\W)?(sub)?(totals?|totale|totaal|insgesamt|gesamt|итого|合计|合計|总计)(\W.*)?|tot|_t|all( \w+s)?"
+_TOTAL_IN_NAME = r"(.*[\W_])?(sub)?(totals?|totale|totaal|insgesamt|gesamt|итого|合计|合計|总计)([\W_].*)?"
+TOTAL = rf"(?i){TOTALS}|{_TOTAL_IN_NAME}|tot|_t|all( \w+s)?( combined)?"
 _ALL_PEOPLE = rf"{TOTAL}|both( sexes)?|persons|ensemble"
 _EVERYWHERE = rf"{TOTAL}|world|wld|.* tot mig.*"  # the last is from the IRS
 _UNION = r"(?i)(EU|EA|EEA)[-_ ]?\d\d.*|European Union.*|OECD.*"
 _MEMBERS = ("DE", "DEU", "Germany", "FR", "FRA", "France")
-_UNITS = r"(.*unit.*|measure|indic.*|variable|statistic|series.*|agedef|freq|direction)"
+_UNITS = (
+    r".*unit.*|measure|indic.*|variable|statistic|series.*|agedef|freq|direction|release.*|vintage|version|revision|"
+    r"method.*|scenario|variant|estimate.*|report(er|edby|ing.*)|(data)?source|sadj|seasonal.*"
+)
 _NO_COUNTS = (
-    r"(?i).*(margin of error|standard error|(lower|upper) (bound|limit)|percent|%).*|moe|(.* )?(rate|share)|net"
+    r"(?i).*(margin of error|standard error|(lower|upper) (bound|limit)|percent|%).*|moe|(.* )?(rate|share)|net|"
+    r"provisional|preliminary|revised|agi|.*(of which|darunter|dont|di cui)\b.*"
 )
 MOST = 0.9  # of the cells, since publishers round and suppress
 SAMPLE_ROWS = 50_000
@@ -50,11 +57,16 @@ def without_totals(rows: Rows, others: list[str]) -> Rows:
         ids = pd.Series(rows.frame[side].unique(), dtype="str")
         rows = rows.reject(rows.frame[side].isin(ids[ids.str.fullmatch(TOTAL)]), "a total", malformed=False)
         rows = _without(rows, side, _named_sums(rows.frame, side, others) if listed is None else listed)
-    for name in others if others and rows.frame.duplicated(["period", *ENDS]).any() else ():
-        rows = _one_level(rows, name)
-    if len(parts := rows.frame["month"].dropna()) and len(parts) < len(rows.frame):
-        has_year = rows.frame["month"].isna().groupby([rows.frame[name] for name in ("year", *ENDS)]).transform("any")
-        rows = rows.reject(has_year & rows.frame["month"].notna(), "part of a year that has a total", malformed=False)
+    if others and rows.frame.duplicated(["period", *ENDS]).any():
+        rows = _grand_totals(rows)
+        named = {name for name in others if rows.frame[name].drop_duplicates().astype("str").str.fullmatch(TOTAL).any()}
+        for name in sorted(others, key=lambda name: name not in named):  # a label settles what its code leaves open
+            rows = _one_level(rows, name)
+    for span in sorted(rows.frame["span"].unique(), reverse=True)[:-1]:
+        frame = rows.frame
+        cells = [frame["month"].fillna(0) // span, *(frame[name] for name in ("year", *ENDS))]
+        is_part = (frame["span"] == span).groupby(cells).transform("any") & (frame["span"] < span)
+        rows = rows.reject(is_part, "part of a period that has a total", malformed=False)
     for side in ENDS if listed is None else ():
         rows = _without(rows, side, _evident_sums(rows.frame, side))
         rows = _without(rows, side, _continents(rows.frame, side))
@@ -148,10 +160,42 @@ def _equal(total: pd.Series, parts: pd.Series) -> pd.Series:
     return (total - parts).abs() <= 0.01 * total
 
 
+def _cells(rows: Rows) -> pd.Series:
+    return rows.frame.groupby(["period", "span", *ENDS, rows.origin["file"]]).ngroup()
+
+
+def _overlap(values: pd.Index) -> bool:
+    """Whether one range lies inside another, as 15-24 does in 15-64 and 65-74 in 65+."""
+    ends = pd.Series(values).str.extract(r"^\D*(\d{1,3}) ?(?:(?:-|–|to) ?(\d{1,3})\b|(\+))").dropna(subset=0)
+    ranges = sorted(set(zip(ends[0].astype(int), -ends[1].astype(float).fillna(np.inf), strict=True)))
+    return any(inner[1] >= outer[1] and inner[0] < -outer[1] for outer, inner in pairwise(ranges))
+
+
+def _repeats(frame: pd.DataFrame, cell: pd.Series, name: str) -> bool:
+    """Whether each value is another breakdown of the same people: all have the same sum, of different parts."""
+    parts = frame.groupby([cell, name])["flow"].agg(["sum", "max"]).groupby(level=0)
+    least, most = parts.min(), parts.max()
+    same = _equal(most["sum"], least["sum"]) & (most["max"] != least["max"])
+    return bool(same.mean() >= MOST and most["sum"].nunique() >= CONVINCING)
+
+
+def _grand_totals(rows: Rows) -> Rows:
+    """With coded totals of several breakdowns, a flow's rows add up to a multiple of the largest: the flow."""
+    flow, cell = rows.frame["flow"], _cells(rows)
+    is_largest = flow == flow.groupby(cell).transform("max")
+    cells = flow.groupby(cell).agg(["max", "sum", "size"]).assign(largest=is_largest.groupby(cell).sum())
+    cells = cells.query("size > 4 and max > 0")
+    times = (cells["sum"] / cells["max"]).round()
+    exact = (times > 2) & (times == times.median()) & (cells["sum"] == times * cells["max"]) & (cells["largest"] == 1)
+    if rows.settings.only or not exact.mean() >= MOST or cells["max"].nunique() < CONVINCING:
+        return rows
+    return rows.reject(flow.index != flow.groupby(cell).transform("idxmax"), "part of a total", malformed=False)
+
+
 def _one_level(rows: Rows, name: str) -> Rows:
     """Where a column such as sex splits a flow and also gives its total, only the total."""
     frame = rows.frame.fillna({name: ""})  # a total may go without a label
-    cell = frame.groupby(["period", *ENDS, rows.origin["file"]]).ngroup()
+    cell = _cells(rows)
     split = frame[name].groupby(cell).transform("nunique") > 1
     if not split.any() or key(name) in map(key, rows.settings.only):
         return rows
@@ -170,6 +214,10 @@ def _one_level(rows: Rows, name: str) -> Rows:
         parts = frame[~is_total].groupby(cell).agg(sum=("flow", "sum"), size=(name, "nunique")).query("size > 1")
         both = parts.join(frame["flow"][is_total].groupby(cell).sum(), how="inner").query("flow > 0")
         if 2 * len(both) < len(parts) or not _equal(both["flow"], both["sum"]).mean() >= MOST:
+            if _overlap(values) or _repeats(frame, cell, name):
+                raise question(f"the values of column {name} overlap, so their flows may not add up")
+            if re.fullmatch("0+|99+|T", values[0]) and len(both) and (both["flow"] >= both["sum"]).all():
+                raise question(f"in column {name}, {values[0]} may be the total of the other values")
             return rows
         if both["flow"].nunique() < CONVINCING and values[0] != "T":
             raise question(

@@ -14,6 +14,7 @@ class Layout:
         signs: Sets of names, with spaces between them. Any one set tells the layout: among a profile's keys if the
             layout has `jobs`, else among a table's columns or a job's keys.
         jobs: Where a profile keeps its jobs, if not in a list with a common name. `[0]` takes a list's first item.
+        all_lists: Whether the jobs are those of all these lists, and not of the first that has any.
         inside: Keys to step into, where they exist, before looking for `jobs`.
         names: The vendor's own names for our columns. `company.name` is a key inside another.
         ignores: Columns that do not mean what their names say.
@@ -24,6 +25,7 @@ class Layout:
     name: str
     signs: Sequence[str] = ()
     jobs: Sequence[str] = ()
+    all_lists: bool = False
     inside: Sequence[str] = ()
     names: Mapping[str, Sequence[str]] = field(default_factory=dict)
     ignores: Sequence[str] = ()
@@ -42,6 +44,7 @@ _ORCID_NAMES = {
     "state": ("organization.address.region",),
 }
 _REVELIO_ROLES = [f"role_k{k}{v}" for k in (17000, 1500, 1000, 500, 300, 150, 50) for v in ("_v3", "_v2", "")]
+_LISTS = ("positions", "employers", "jobs", "experience", "experiences")
 
 PLAIN = Layout("one row per job")
 PROFILES = Layout("profiles with a list of jobs")
@@ -65,6 +68,13 @@ LAYOUTS = (
         signs=("basics", "work"),
         jobs=("work",),
         names={"person_id": ("basics.email",), "employer": ("name",)},
+    ),
+    Layout(
+        "profiles with current and past jobs",
+        signs=[f"past_{name}" for name in _LISTS],
+        jobs=[when + name for when in ("current_", "", "past_") for name in _LISTS],
+        all_lists=True,
+        names={"employer": ("name",), "title": ("employee_title",), "location": ("employee_location",)},
     ),
     Layout("People Data Labs", signs=("location_names",)),
     Layout("LinkedIn export", signs=("company_name started_on finished_on",), one_person=True),

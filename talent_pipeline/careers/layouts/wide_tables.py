@@ -17,6 +17,7 @@ from talent_pipeline.reading.source import Source
 log = logging.getLogger(__name__)
 
 ENDS = ["origin", "destination"]
+_NO_YEAR = r"dump=[^/]*|\d{4}[-_.]\d\d[-_.](?!01|3[01])\d\d"  # a day such as the 5th is that of the export
 
 
 def long_form(rows: Rows, shape: Shape) -> Rows:
@@ -61,6 +62,9 @@ def _from_matrix(
                 f"{source.name} is a matrix, and nothing says whether its rows are origins or destinations. "
                 "Write origin or destination in the cell above the rows' names."
             )
+        top = table.iloc[0]  # pandas and PX-Web name the header in the corner, and the rows in the cell below it
+        if top[across].isna().all() and lookalikes(ENDS[sides[0] == "origin"], [str(top[label])]):
+            sides = [ENDS[sides[0] == "origin"]]
         other = ENDS[sides[0] == "origin"]
         across = [name for name in across if table[name].str.contains(r"\d").any()]  # not a column of names
         roles = {sides[0]: label, other: "the header", "flow": "the cells"}
@@ -72,16 +76,19 @@ def _from_matrix(
 def _from_years(
     table: pd.DataFrame, found: dict[str, str], settings: InputSettings
 ) -> tuple[pd.DataFrame, dict[str, str]]:
-    """Columns such as 2018, 2018-Q1 or flow_2018 are years. The word before the year becomes the column `measure`."""
+    """Columns such as 2018, 2018-Q1 or flow_2018 are years. The word beside the year becomes the column `measure`."""
     names = pd.Series(table.columns, table.columns, "str")
-    parts = names.str.extract(r"^(?P<measure>[^\W\d_]+)[_ .]?(?P<year>\d{4}.*)$")
     plain = read_periods(names[names.str.contains(r"\d\d")], settings)["year"].reindex(names.index).notna()
-    is_sum = names.str.fullmatch(r"\d{4} ?[-–/] ?\d{4}") & names.str[:4].isin(names)  # 2018-2019 beside 2018
-    years = names.where(plain, parts["year"])[~is_sum].dropna()
+    is_sum = names.str.fullmatch(r"\d{4} ?[-–/] ?(\d\d){1,2}") & names.str[:4].isin(names)  # 2018-2019 beside 2018
+    parts = names.str.extract(r"^(\D*?)[\W_]*((?:19|20)\d\d(?:[-/_ ]?[QM]?\d+)?)[\W_]*(\D*)$")
+    years = (names[plain] if plain.any() else parts[1])[~is_sum].dropna()
+    measures = (parts[0] + parts[2]).mask(plain)
     if "flow" in found or "year" in found or years.empty:
         return table, found
+    if plain.any() and len(others := names[~plain & parts[1].notna()]):
+        log.warning("Only the columns of bare years are read as flows, and not %s.", ", ".join(others[:5]))
     table = _melted(table, list(years.index), "year")
-    table = table.assign(year=table["year"].map(years), measure=table["year"].map(parts["measure"].mask(plain)))
+    table = table.assign(year=table["year"].map(years), measure=table["year"].map(measures))
     return table, found | {"year": "the header", "flow": "the cells"}
 
 
@@ -92,7 +99,7 @@ def _melted(table: pd.DataFrame, columns: list[str], name: str) -> pd.DataFrame:
 
 def _year_in_name(source: Source, table: pd.DataFrame, settings: InputSettings) -> str | None:
     """The one year that the file's, folder's or sheet's name has, unless a column may hold years."""
-    years = set(re.findall(r"(?<!\d)(?:19[5-9]|20\d)\d(?!\d)", re.sub(r"dump=[^/]*", "", source.name)))
+    years = set(re.findall(r"(?<!\d)(?:19[5-9]|20\d)\d(?!\d)", re.sub(_NO_YEAR, "", source.name)))
     others = table.head(100).drop(columns=[*ENDS, "flow"], errors="ignore")
     dated = (read_periods(others[name], settings)["year"].notna().mean() > 0.9 for name in others)
     if len(years) != 1 or lookalikes("year", others.columns) or any(dated):
