@@ -5,7 +5,7 @@ import dagster as dg
 from talent_pipeline.assets import publishing
 from talent_pipeline.assets.automation import automation, yearly_partitions
 from talent_pipeline.assets.graph import ASSETS
-from talent_pipeline.assets.raw import SOURCES
+from talent_pipeline.assets.raw import raw_folders
 from talent_pipeline.assets.resources import LakeIOManager, LakeResource
 from talent_pipeline.catalog import TABLES
 from talent_pipeline.lake.store import Lake
@@ -21,7 +21,7 @@ def build_definitions(lake: Lake) -> dg.Definitions:
         return spec.replace_attributes(partitions_def=partitions) if table and table.yearly else spec
 
     core = dg.Definitions(
-        assets=[*SOURCES, *dg.map_asset_specs(with_policy, [*ASSETS, publishing.warehouse, publishing.reports])],
+        assets=[raw_folders, *dg.map_asset_specs(with_policy, [*ASSETS, publishing.warehouse, publishing.reports])],
         asset_checks=[publishing.up_to_date],
         resources={"lake": LakeResource(root=str(lake.root)), "io_manager": LakeIOManager(root=str(lake.root))},
         executor=dg.in_process_executor,  # a process per step would cost seconds each

@@ -88,6 +88,14 @@ def test_dagster_knows_which_version_of_the_raw_files_a_table_rests_on(tmp_path)
             assert tags["dagster/data_version"] == lake.version("years")
 
 
+def test_a_raw_folder_can_be_observed(lake):
+    """The UI ignores the observations of an asset that cannot, and calls all that rests on it unsynced."""
+    key = dg.AssetKey(["raw", "flows"])
+    job = build_definitions(lake).resolve_implicit_global_asset_job_def()
+    (event,) = job.execute_in_process(QUIET, asset_selection=[key]).get_asset_observation_events()
+    assert event.asset_observation_data.asset_observation.data_version == lake.version("raw/flows")
+
+
 def test_the_ui_previews_the_warehouses_rows_only(tmp_path):
     large = [(origin, destination, 2015, 90) for origin in "ABCD" for destination in "ABCD"]
     found = recorded(backfill(flow_lake(tmp_path, [("Tiny", "A", 2015, 1), *large], SETTINGS), 2015, 2015))
