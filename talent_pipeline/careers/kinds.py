@@ -57,17 +57,17 @@ def _folded(texts: pa.Array) -> pa.Array:
 
 def are_types(cells: pd.Series) -> bool:
     """Whether a column tells full-time from other work."""
-    return _mostly(cells, (*SECONDARY_TITLES, *FULL_TIME))
+    return _mostly(has_phrase(pa.array(cells.dropna().tolist(), pa.string()), (*SECONDARY_TITLES, *FULL_TIME)))
 
 
 def are_workplaces(cells: pd.Series) -> bool:
-    """Whether a column tells remote work from work on site."""
-    return _mostly(cells, (*REMOTE, *ON_SITE))
+    """Whether a column tells remote work from work on site. "Remote Sensing" is a department."""
+    words = cells.dropna().str.lower().str.replace(r".* · |^fully ", "", regex=True).str.replace("-", " ")
+    return _mostly(words.isin({*REMOTE, *ON_SITE} - {"home office"}).to_numpy())  # that may be the headquarters
 
 
-def _mostly(cells: pd.Series, phrases: Sequence[str]) -> bool:
-    texts = cells.dropna().tolist()
-    return len(set(texts)) < 20 and 2 * has_phrase(pa.array(texts, pa.string()), phrases).sum() > len(texts)
+def _mostly(marks: np.ndarray) -> bool:
+    return bool(2 * marks.sum() > len(marks))
 
 
 def side_roles(titles: pa.Array, settings: FlowsSettings) -> np.ndarray:

@@ -195,6 +195,8 @@ def spelled_out(texts: pd.Series) -> pd.Series:
     texts = texts.mask(is_missing(texts), "").str.replace(FOOTNOTE, "", regex=True).str.normalize("NFKC").str.strip()
     texts = texts.str.replace(r"^/Date\((-?\d+)(?:[-+]\d{4})?\)/$", r"\1", regex=True)  # OData, as in SuccessFactors
     texts = texts.str.replace(r"^(-?\d+)\.0$", r"\1", regex=True)
+    if texts.str.fullmatch(r"\d{4}\.0\d").any():  # beside 2019.03, a spreadsheet has made 2019.1 of October
+        texts = texts.str.replace(r"^(\d{4}\.1)$", r"\g<1>0", regex=True)
     for form, year in _STAND_IN_TEXTS.items():
         texts = texts.str.replace(form, year, regex=True)
     texts = _unpacked(texts)

@@ -33,7 +33,7 @@ def open_workbook(file: Member, shape: Shape, settings: InputSettings, scratch: 
     if not sheets:
         raise InputError(f"{file.name} is empty. Export it again, or remove it.")
     best = max(sheets.values(), key=lambda source: (len(shape.match(source.columns)), source.path.stat().st_size))
-    chosen = [sheet for sheet, source in sheets.items() if _keys(source) == _keys(best)]
+    chosen = [sheet for sheet, source in sheets.items() if _is_like(source, best, shape)]
     notes = tuple(f"sheet {sheet} is not read" for sheet in sheets if sheet not in chosen)
     for sheet, source in sheets.items():
         if sheet not in chosen and len(shape.match(source.columns)) == len(shape.match(best.columns)) > 0:
@@ -53,8 +53,11 @@ def open_workbook(file: Member, shape: Shape, settings: InputSettings, scratch: 
     ]
 
 
-def _keys(source: Source) -> set[str]:
-    return set(map(key, source.columns))
+def _is_like(sheet: Source, best: Source, shape: Shape) -> bool:
+    """The same columns, though current staff have none for the end that the leavers' sheet has."""
+    keys, all_keys = (set(map(key, source.columns)) for source in (sheet, best))
+    lacking = shape.match(best.columns).keys() - shape.match(sheet.columns).keys()
+    return keys == all_keys or (keys < all_keys and lacking in ({"end_date"}, {"exit_date"}))
 
 
 def _write_sheets(file: Member, settings: InputSettings, scratch: Path) -> dict[str, tuple[Path, bool]]:

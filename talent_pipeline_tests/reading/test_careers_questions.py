@@ -325,3 +325,17 @@ def test_kinds_of_work_in_other_languages_and_in_the_negative():
     assert kinds.secondary_types(types).tolist() == [True, True, False]
     workplaces = pa.array(["Ja", "Telework", "No remote", "kein Homeoffice"])
     assert kinds.remote_types(workplaces).tolist() == [True, True, False, False]
+
+
+def test_ids_collide_without_ends_where_all_people_are_in_two_files_that_share_no_place(jobs):
+    def staff(town, step, first=0):
+        return "id,city,start\n" + "".join(f"{first + n},{town},{2005 + n * step % 11}\n" for n in range(40))
+
+    with pytest.raises(InputError, match="use the same ids"):
+        jobs(staff("Oslo", 2), staff("Lima", 3))
+    assert jobs(staff("Oslo", 2), staff("Lima", 3, first=30))[0]["person_id"].nunique() == 70  # ten transfers
+
+
+def test_columns_that_only_look_like_others_are_left_alone(jobs):
+    text = "id,city,Hire Date,Monthly Pay,Team Type,city_2,fy_2\n1,Oslo,2010-01,2000,Remote Sensing,Rome,2011\n"
+    assert jobs(text)[1].columns == ("person_id", "location", "start_date")

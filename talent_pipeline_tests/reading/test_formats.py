@@ -181,6 +181,15 @@ def test_parquet_times_keep_their_zone(save, zone, text):
     assert read_frame([path], InputSettings()).frame["at"].tolist() == [f"2020-01-01 {text}"]
 
 
+def test_current_staff_and_leavers_on_two_sheets_are_one_table(jobs):
+    staff, leavers = (
+        [["id", "city", "start"], [1, "Oslo", 2015]],
+        [["id", "city", "start", "end"], [2, "Rome", 2010, 2012]],
+    )
+    records, _ = jobs(workbook(Staff=staff, Leavers=leavers))
+    assert records[["person_id", "end_date"]].to_numpy().tolist() == [["1", ""], ["2", "2012"]]
+
+
 def test_sheets_with_the_same_columns_are_one_table(save):
     header = list(COLUMNS)
     path = save(workbook(A=[header, [1, "a\nb", 0.1 + 0.2]], B=[header, [2, "c", dt.date(2019, 3, 4)]]), "flows/a.xlsx")

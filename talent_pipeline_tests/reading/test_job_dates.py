@@ -107,3 +107,8 @@ def test_months_without_separators_and_dates_with_remarks():
     assert parse("32019", "112019")["month"].tolist() == [MARCH, MARCH + 8]
     assert parse("32019", "43555")["month"].tolist() == [1987 * 12 + 7, MARCH]
     assert parse("Present · 3 yrs")["open"].all()
+
+
+def test_october_that_a_spreadsheet_took_for_a_fraction():
+    assert parse("2019.03", "2019.1")["month"].tolist() == [MARCH, MARCH + 7]
+    assert parse("2019.3", "2019.1")["month"].tolist() == [MARCH, MARCH - 2]

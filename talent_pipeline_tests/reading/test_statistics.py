@@ -249,3 +249,20 @@ def test_wide_years_with_words_and_beside_other_figures(read):
 def test_the_day_of_an_export_is_not_its_year(read):
     with pytest.raises(InputError, match="no column year"):
         read("origin,destination,flow", "A,B,1", name="export 2023-05-17.csv")
+
+
+def test_the_totals_that_a_question_prints_include_those_already_found(read):
+    counts = {"DE": 9, "CH": 4, "EFTA": 5, "EU27_2020": 11, "World": 30}
+    lines = [HEADER, *(f"{origin},AT,2016,{flow}" for origin, flow in counts.items())]
+    with pytest.raises(InputError, match=r'totals = \["EFTA", "EU27_2020", "World"\]'):
+        read(*lines)
+
+
+def test_sums_of_all_regions_but_one_are_named(read, caplog):
+    counts = {"A": 11, "B": 6, "Abroad": 3, "Home": 17, "Anywhere": 20}
+    read(HEADER, *(f"{origin},C,{2015 + n},{n * flow}" for origin, flow in counts.items() for n in (1, 2, 3)))
+    assert "may be sums of others: Anywhere, Home." in caplog.text
+
+
+def test_business_units_add_up(read):
+    assert read(f"{HEADER},business_unit", "A,B,2016,5,Sales", "A,B,2016,6,Legal").frame["flow"].sum() == 11

@@ -20,6 +20,7 @@ SAMPLE_ROWS = 100_000
 ENOUGH_PEOPLE = 30  # or a fifth of the smaller file's: among many parts, a few people are odd by chance
 AT_ONCE = 0.6  # of the shorter career
 APART_MONTHS = 96
+NEARLY_ALL = 0.8
 
 
 class Job(NamedTuple):
@@ -49,8 +50,9 @@ def refuse_mixed_files(fetch: Callable[[str], pd.DataFrame], loaded: Loaded) -> 
     sizes = rows.groupby("file")["person_id"].nunique()
     shared = rows[rows.groupby("person_id")["file"].transform("nunique") > 1]
     for (one, other), people in _careers_by_pair(shared, rows, loaded).items():
-        if len(people) >= max(2, min(ENOUGH_PEOPLE, min(sizes[one], sizes[other]) / 5)):
-            _judge(spans[one][1], spans[other][1], people, "end_date" in loaded.columns)
+        smaller = min(sizes[one], sizes[other])
+        if len(people) >= max(2, min(ENOUGH_PEOPLE, smaller / 5)):
+            _judge(spans[one][1], spans[other][1], people, "end_date" in loaded.columns, len(people) / smaller)
 
 
 def _careers_by_pair(
@@ -80,7 +82,8 @@ def _careers_by_pair(
     return pairs
 
 
-def _judge(one: str, other: str, people: list[tuple[set[Job], set[Job]]], has_ends: bool) -> None:
+def _judge(one: str, other: str, people: list[tuple[set[Job], set[Job]]], has_ends: bool, share: float) -> None:
+    """`share` is how much of the smaller file these people are."""
     again = [(first, second) for first, second in people if _marks(first) & _marks(second)]
     if 2 * len(again) > len(people):
         if any(_is_revised(first, second) for first, second in again):
@@ -100,6 +103,7 @@ def _judge(one: str, other: str, people: list[tuple[set[Job], set[Job]]], has_en
         within = _alike(pair for person in people for jobs in person for pair in combinations(sorted(jobs)[:9], 2))
         across = _alike(pair for a, b in people for pair in product(sorted(a)[:9], sorted(b)[:9]))
         strangers = within > 0.5 and across < within / 4
+        strangers |= share > NEARLY_ALL and _are_two_worlds(people)  # or else nearly all went from one to the other
     if strangers and not by_period:
         raise ask(
             f"{one} and {other} use the same ids for what look like different people: most of those ids have one "
@@ -122,6 +126,12 @@ def _alike(pairs: Iterable[tuple[Job, Job]]) -> float:
     """The share of the pairs that have the same place or the same employer."""
     same = [a.location == b.location != "" or a.employer == b.employer != "" for a, b in pairs]
     return sum(same) / max(len(same), 1)
+
+
+def _are_two_worlds(people: list[tuple[set[Job], set[Job]]]) -> bool:
+    """Whether the places, or failing those the employers, recur within each file and never across them."""
+    one, other = ([job.location or job.employer for person in people for job in person[side]] for side in (0, 1))
+    return set(one).isdisjoint(other) and all(2 * len(set(texts)) <= len(texts) for texts in (one, other))
 
 
 def _are_two_careers(first: set[Job], second: set[Job]) -> bool:

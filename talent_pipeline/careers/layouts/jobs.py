@@ -43,7 +43,7 @@ _RANGE = (
 _EXAMINED = 200
 _KINDS = {"employment_type": kinds.are_types, "remote": kinds.are_workplaces}
 _KIND_NAMES = re.compile(
-    "(?!.*(prefer|desir|seek|want|open))(.*(type|status|mode|time|class|categ|arrang|sched|work).*)"
+    "(?!.*(prefer|desir|seek|want|open|stud|area))(.*(type|status|mode|time|class|categ|arrang|sched|work).*)"
 )
 
 

@@ -72,4 +72,6 @@ def _numbered(columns: Sequence[str], shape: Shape) -> dict[str, tuple[int, str]
     if not start or found.keys().isdisjoint((*PLACES, "employer")):
         return {}
     plain = {name: (-1, key(name)) for name in columns if key(name) in fields}
-    return parts | (plain if start in map(key, plain) else {})
+    if start in map(key, plain):
+        return parts | plain
+    return parts if shape.match(columns).keys().isdisjoint(("start_date", "start_year", "dates")) else {}

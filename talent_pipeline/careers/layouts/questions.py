@@ -16,8 +16,10 @@ from talent_pipeline.reading.settings import InputSettings
 from talent_pipeline.reading.source import Source
 
 DATE_LIKE = re.compile(r"\b(?:19|20)\d\d(?:\b|\d\d)|\d[-/.]\d+[-/.]\d|[A-Za-z]{3}-\d\d")
-_BOOKKEEPING = re.compile("birth|born|dob|creat|updat|modif|scrap|crawl|collect|load|ingest|extract|export|stamp|seen")
-_PERIODS = re.compile("snapshot|asof|eff|year|month|period")
+_BOOKKEEPING = re.compile(
+    "birth|born|dob|creat|updat|modif|scrap|crawl|collect|retriev|fetch|sync|load|ingest|extract|export|dump|stamp|seen"
+)
+_PERIODS = re.compile("snapshot|asof|^eff|(year|month|period|^fy)$")
 _PEOPLE = re.compile(
     "(emp|employee|staff|person|user|profile|resume|cv|candidate|applicant|member|worker|linkedin|full)?"
     "(name|email|url)|(emp|staff|pers|user|profile|resume|cv|cand|appl|member|work|badge).*(id|no|nr|num|number|code|key)"

@@ -22,15 +22,18 @@ _TOTAL_IN_NAME = r"(.*[\W_])?(sub)?(totals?|totale|totaal|insgesamt|gesamt|ит�
 TOTAL = rf"(?i){TOTALS}|{_TOTAL_IN_NAME}|tot|_t|all( \w+s)?( combined)?"
 _ALL_PEOPLE = rf"{TOTAL}|both( sexes)?|persons|ensemble"
 _EVERYWHERE = rf"{TOTAL}|world|wld|.* tot mig.*"  # the last is from the IRS
-_UNION = r"(?i)(EU|EA|EEA)[-_ ]?\d\d.*|European Union.*|OECD.*"
+_UNION = (
+    r"(?i)(EU|EA|EEA)[-_ ]?\d\d.*|European Union.*|Euro ?(area|zone).*|OECD.*|G-?(7|20)|(high|low|.*middle)[- ]income.*"
+)
+_GROUP = r"(?i)EFTA|EUR|N?EU\d*(_\w+)?|(extra|ext|non)[-_ ]?(EU|OECD).*|ASEAN|BRICS"  # a sum, or the rest of the world
 _MEMBERS = ("DE", "DEU", "Germany", "FR", "FRA", "France")
 _UNITS = (
-    r".*unit.*|measure|indic.*|variable|statistic|series.*|agedef|freq|direction|release.*|vintage|version|revision|"
+    r"unit.*|measure.*|uom|indic.*|variable|statistic|series.*|agedef|freq|direction|release.*|vintage|version|revision|"
     r"method.*|scenario|variant|estimate.*|report(er|edby|ing.*)|(data)?source|sadj|seasonal.*"
 )
 _NO_COUNTS = (
     r"(?i).*(margin of error|standard error|(lower|upper) (bound|limit)|percent|%).*|moe|(.* )?(rate|share)|net|"
-    r"provisional|preliminary|revised|agi|.*(of which|darunter|dont|di cui)\b.*"
+    r"provisional|preliminary|revised|agi|.*(of which|darunter|di cui)\b.*"
 )
 MOST = 0.9  # of the cells, since publishers round and suppress
 SAMPLE_ROWS = 50_000
@@ -52,7 +55,7 @@ def only_chosen(rows: Rows) -> Rows:
 
 def without_totals(rows: Rows, others: list[str]) -> Rows:
     """The rows that count each person once. `others` are the table's further columns, such as sex or a name."""
-    listed = rows.settings.totals
+    listed, regions = rows.settings.totals, _regions(rows.frame)
     for side in ENDS:
         ids = pd.Series(rows.frame[side].unique(), dtype="str")
         rows = rows.reject(rows.frame[side].isin(ids[ids.str.fullmatch(TOTAL)]), "a total", malformed=False)
@@ -67,10 +70,23 @@ def without_totals(rows: Rows, others: list[str]) -> Rows:
         cells = [frame["month"].fillna(0) // span, *(frame[name] for name in ("year", *ENDS))]
         is_part = (frame["span"] == span).groupby(cells).transform("any") & (frame["span"] < span)
         rows = rows.reject(is_part, "part of a period that has a total", malformed=False)
+    doubtful: set[str] = set()
     for side in ENDS if listed is None else ():
         rows = _without(rows, side, _evident_sums(rows.frame, side))
-        rows = _without(rows, side, _continents(rows.frame, side))
+        sums, groups = _continents(rows.frame, side)
+        rows, doubtful = _without(rows, side, sums), doubtful | set(groups)
+    if doubtful:  # the setting replaces these tests, so it must list what they have found too
+        found = {id for id in regions - _regions(rows.frame) if not re.fullmatch(TOTAL, id)}
+        raise ask(
+            f"In raw/flows, the regions {_some(list(doubtful))} may include countries that are listed too.",
+            "input",
+            f"totals = {json.dumps(sorted(found | doubtful), ensure_ascii=False)}  # all the regions to leave out",
+        )
     return rows
+
+
+def _regions(frame: pd.DataFrame) -> set[str]:
+    return {id for side in ENDS for id in frame[side].unique()}
 
 
 def _without(rows: Rows, side: str, ids: list[str]) -> Rows:
@@ -131,29 +147,43 @@ def _evident_sums(frame: pd.DataFrame, side: str) -> list[str]:
     if len(rest):
         largest = rest.groupby("id")["flow"].sum().idxmax()
         sums += judge(rest[rest["id"] != largest].assign(id=largest))
-    if doubtful := [id for id in doubtful if id not in ids[sums]]:
+    doubtful.extend(ids[_sums_of_most(table[~table["id"].isin(sums)])])
+    if doubtful := [id for id in dict.fromkeys(doubtful) if id not in ids[sums]]:
         log.warning(
             "These %ss may be sums of others: %s. If so, list them in totals under [input].", side, _some(doubtful)
         )
     return list(ids[sums])
 
 
-def _continents(frame: pd.DataFrame, side: str) -> list[str]:
-    """The continents that are the sums of their listed countries. One with less flow than those is the rest of it."""
-    members = countries_by_continent(list(frame[side].unique()))
+def _sums_of_most(table: pd.DataFrame) -> list[int]:
+    """Those of the three largest ids that equal all smaller ones, or all but one: a country beside `Abroad`."""
+    totals, found = table.groupby("id")["flow"].sum().sort_values(), list[int]()
+    for position in range(max(len(totals) - 3, 2), len(totals)):
+        id, smaller = totals.index[position], totals.iloc[:position].drop(found)
+        spare = (smaller - (smaller.sum() - totals[id])).abs().idxmin()
+        own = table[table["id"] == id].groupby("cell")["flow"].sum()
+        for parts in (smaller.index, smaller.index.drop(spare)):
+            sums = table[table["id"].isin(parts)].groupby("cell")["flow"].sum().reindex(own.index)
+            if len(parts) > 1 and own.nunique() >= CONVINCING and _equal(own, sums).mean() >= MOST and id not in found:
+                found.append(id)
+    return found
+
+
+def _continents(frame: pd.DataFrame, side: str) -> tuple[list[str], list[str]]:
+    """The continents that are the sums of their listed countries, and the groups that may be.
+
+    A continent with less flow than its countries is the rest of it.
+    """
+    ids = list(frame[side].unique())
+    groups = [id for id in ids if re.fullmatch(_GROUP, id)] if not set(_MEMBERS).isdisjoint(ids) else []
+    members = countries_by_continent(ids)
     if not members:
-        return []
+        return [], groups
     flow = frame["flow"][frame["origin"] != frame["destination"]].groupby(frame[side]).sum()
     flows = {id: (flow.get(id, 0), flow[flow.index.isin(countries)].sum()) for id, countries in members.items()}
     sums = [id for id, (own, listed) in flows.items() if MOST * listed <= own <= listed / MOST]
     rests = [id for id, (own, listed) in flows.items() if own < MOST * listed and id.casefold() in CONTINENTS]
-    if doubtful := [id for id in members if id not in (*sums, *rests)]:
-        raise ask(
-            f"In raw/flows, the {side}s {_some(doubtful)} may include countries that are listed too.",
-            "input",
-            f"totals = {json.dumps(sums + doubtful, ensure_ascii=False)}  # all the regions to leave out, or []",
-        )
-    return sums
+    return sums, groups + [id for id in members if id not in (*sums, *rests)]
 
 
 def _equal(total: pd.Series, parts: pd.Series) -> pd.Series:
@@ -216,7 +246,11 @@ def _one_level(rows: Rows, name: str) -> Rows:
         if 2 * len(both) < len(parts) or not _equal(both["flow"], both["sum"]).mean() >= MOST:
             if _overlap(values) or _repeats(frame, cell, name):
                 raise question(f"the values of column {name} overlap, so their flows may not add up")
-            if re.fullmatch("0+|99+|T", values[0]) and len(both) and (both["flow"] >= both["sum"]).all():
+            if (
+                re.fullmatch("0+|99+|T", values[0])
+                and both["flow"].nunique() >= CONVINCING
+                and (both["flow"] >= both["sum"]).all()
+            ):
                 raise question(f"in column {name}, {values[0]} may be the total of the other values")
             return rows
         if both["flow"].nunique() < CONVINCING and values[0] != "T":
