@@ -91,8 +91,7 @@ def impact_table(name: str, selected: str, shown: str) -> Table:
                     AS below_four_fifths
             FROM (
                 SELECT
-                    attribute, group_name, impact_ratio = 1 AS reference,
-                    selected < $min_cell AND people >= 2 * $min_cell AS few,
+                    attribute, group_name, impact_ratio = 1 AS reference, selected < $min_cell AS few,
                     {part_of("people", shown, "attribute")} AS size,
                     if(least(selected, people - selected) >= $min_cell, counted(selected), NULL) AS chosen
                 FROM $table WHERE people >= $min_cell

@@ -27,6 +27,13 @@ def test_attrition_leads_with_its_horizon_and_the_command_for_the_private_list(e
     assert html.index("<code>talent-pipeline score attrition") < html.index("The models compared") < html.index("AUC:")
 
 
+def test_a_column_that_hardly_counts_is_not_named_as_a_driver(edited):
+    drivers = "INSERT INTO attrition_drivers (rank, column_name, share) VALUES (1, 'Hours', 0.98), (2, 'Pay', 0.02)"
+    assert (
+        "The risk depends most on Hours." in page_of(edited, "attrition", ATTRITION.format(True, 6) + drivers).findings
+    )
+
+
 def test_without_dates_there_is_no_horizon_and_a_model_at_chance_offers_no_list(edited):
     page = page_of(edited, "attrition", ATTRITION.format(False, "NULL"))
     assert "no horizon" in page.findings[0] and "expected to leave" not in page.findings[0]

@@ -17,7 +17,8 @@ def drivers(warehouse: Warehouse, group: str, measure: str, *, trusted: bool) ->
         """
     )
     if len(rows) and trusted:
-        part.findings.append(f"The {measure} depends most on {listed(rows['column_name'])}.")
+        main = rows["column_name"][rows["value"] >= rows["value"].max() / 10]
+        part.findings.append(f"The {measure} depends most on {listed(main)}.")
         part.add(Bars("Share of all effects", rows, SHARE, f"In brackets: the values that raise the {measure}."))
     left_out = warehouse.rows(
         f"""
