@@ -139,6 +139,10 @@ def test_a_sold_unit_has_not_left_and_new_ids_are_refused(holds, read):
         read(table.assign(ID=table["ID"] + (table["Day"] > "2025")))
 
 
+def test_people_whom_one_export_missed_have_stayed(holds):
+    holds(listed(MONTHS).drop(columns="Exit").query("Department == 'a' or Day < '2024-10' or Day > '2024-11'"))
+
+
 def test_some_people_hold_two_posts(holds):
     table = listed(MONTHS).drop(columns="Exit")
     holds(pd.concat([table, table[table["ID"] % 6 == 0].assign(Department="e")]))

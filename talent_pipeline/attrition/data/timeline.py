@@ -123,7 +123,8 @@ def read_timeline(
         due = np.r_[snapshots, NEVER][np.searchsorted(snapshots, start, side="right")]
         weekly = pd.Series((following == start) & (np.roll(seen, -1) > seen)).groupby(start).transform("mean") > 0.3
         due = np.where(weekly & (seen < days[start]) & np.isin(start, snapshots), start, due)
-    ends_spell = _is_last(person) | (following > due)
+    # Where only vanishing tells who left, someone who comes back has stayed.
+    ends_spell = _is_last(person) | ((following > due) & bool(roster.having("label") or roster.having("exit date")))
     spell = np.cumsum(ends_spell) - ends_spell
     vanishes, last_listed = due[ends_spell][spell], start[ends_spell][spell]
     if snapshots is not None and len(snapshots) > 1 and not some_exits:
@@ -135,7 +136,7 @@ def read_timeline(
     exit = np.where(exit < NEVER, exit, np.maximum(later, start + 1))
     recorded[exit > vanishes], exit[exit > vanishes] = NEVER, NEVER
     last_listed = np.where(vanishes < NEVER, last_listed, NEVER)
-    until = np.where(unplaced, start, np.minimum.reduce([following, exit, vanishes]))
+    until = np.where(unplaced, start, np.minimum.reduce([following, exit, due]))
     if ((last_listed < NEVER) & (exit == NEVER))[ends_spell].sum() > ends_spell.sum() / 100:
         log.warning("Some people vanish from the snapshots without an exit. They count as neither current nor leavers.")
 
