@@ -42,8 +42,9 @@ def archived(lake: Lake, output: Output) -> Output:
         dumps = [other for other in dumps if (other.number, other.basis) != (dump.number, dump.basis)] + [dump]
         files |= dump.file()
     history = dump_flows(dumps[-1], dumps[:-1])
-    totals = cast(pd.DataFrame, output.tables[YEARS]).rename(columns={"moves": "flow"})
-    years = judge_years(totals, lake.settings.flows, output.metadata.get("as_of"), history)  # now with earlier dumps
+    given = cast(pd.DataFrame, output.tables[YEARS]).dropna(subset="moves")[["year"]].assign(flow=0.0)
+    cells = pd.concat([output.tables[FLOWS], given])  # a year that is given with no moves is not missing
+    years = judge_years(cells, lake.settings.flows, output.metadata.get("as_of"), history)  # now with earlier dumps
     announce(years)
     return replace(output, tables={**output.tables, YEARS: years, DUMP_FLOWS: history}, history=files)
 

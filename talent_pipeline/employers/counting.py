@@ -73,7 +73,7 @@ def count_employers(careers: Mapping[Table, Stored], settings: Settings, scratch
 
 def year_totals(flows: pd.DataFrame, turnover: pd.DataFrame, settings: Settings, as_of: str) -> pd.DataFrame:
     """Years are judged by all hires, of which there are more than moves."""
-    hires = turnover.loc[turnover["hires"] > 0, ["year", "hires"]].rename(columns={"hires": "flow"})
+    hires = turnover[turnover["hires"] > 0].rename(columns={"hires": "flow", "hired_people": "people"})
     years = judge_years(hires, settings.flows, as_of)
     announce(years)
     moves = years["year"].map(flows.groupby("year")["flow"].sum()).fillna(0)

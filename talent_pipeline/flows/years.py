@@ -76,13 +76,14 @@ def judge_years(
     flows: pd.DataFrame, settings: FlowsSettings, as_of: str | None = None, dumps: pd.DataFrame | None = None
 ) -> pd.DataFrame:
     """The rows of `years`, from flows by `year`. `as_of` is the dump's month, and `dumps` the rows of `dump_flows`."""
-    moves = flows.groupby("year")["flow"].sum(min_count=1).dropna().astype(float)
-    if moves.empty:
+    totals = flows.groupby("year")["flow"].sum(min_count=1).dropna().astype(float)
+    if totals.empty:
         return pd.DataFrame(columns=YEARS.names)
+    moves = totals / (unit := move_weight(flows))  # counting noise is that of people, whatever they weigh
     months = int(as_of[:4]) * 12 + int(as_of[5:7]) if as_of else np.inf
     covered = np.clip(months / 12 - moves.index.to_series(), 0, 1)
     reported = without_trickle(moves)
-    ladder = chain_ladder(reported, earlier_totals(dumps))
+    ladder = chain_ladder(reported, [dump / unit for dump in earlier_totals(dumps)])
     whole = reported[covered == 1]
     if settings.last_complete_year is not None:
         complete = moves.loc[: settings.last_complete_year]
@@ -94,7 +95,7 @@ def judge_years(
         complete = before_lag(whole, settings.provisional_below)
 
     years = pd.DataFrame(
-        {"moves": moves, "status": "complete", "estimated_moves": moves, "error": 0.0, "evidence": None}
+        {"moves": totals, "status": "complete", "estimated_moves": totals, "error": 0.0, "evidence": None}
     )
     known = complete.copy()
     for year in moves.index.difference(complete.index):
@@ -106,13 +107,23 @@ def judge_years(
             estimate = max(trend.expected(year), moves[year] + (1 - covered[year]) * trend.expected(year))
             error = np.hypot(trend.error(year), years["error"][trend.year])  # the trend may end in an estimate
             evidence = "trend" if covered[year] == 1 else "dump date"
+        estimate = max(estimate * unit, totals[year])
         years.loc[year, ["status", "estimated_moves", "error", "evidence"]] = "provisional", estimate, error, evidence
     reach = np.exp(Z_80 * years.pop("error"))
-    years["completeness"] = (moves / years["estimated_moves"]).fillna(1)
-    years["estimated_lower"] = np.maximum(moves, years["estimated_moves"] / reach)
+    years["completeness"] = (totals / years["estimated_moves"]).fillna(1)
+    years["estimated_lower"] = np.maximum(totals, years["estimated_moves"] / reach)
     years["estimated_upper"] = years["estimated_moves"] * reach
     years = years.reindex(pd.RangeIndex(moves.index[0], moves.index[-1] + 1, name="year"))
     return years.fillna({"status": "missing"}).reset_index()[YEARS.names]
+
+
+def move_weight(flows: pd.DataFrame) -> float:
+    """What one move adds to a flow: the typical weight or, where flows hold under one person, a small flow."""
+    some = flows[flows["flow"] > 0]
+    people = some.get("people", np.floor(some["flow"]))
+    if some.empty:
+        return 1.0
+    return float((some["flow"] / people).median() if people.all() else min(some["flow"].quantile(0.01), 1))
 
 
 def earlier_totals(dumps: pd.DataFrame | None) -> list[pd.Series]:

@@ -1,5 +1,7 @@
 """How one year's forecast adds up: pairs to regions, and regions to the total. `Panel` describes its columns."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from talent_pipeline.forecast.panel import Panel
@@ -39,11 +41,11 @@ def reconcile(panel: Panel, forecast: np.ndarray, target: np.ndarray) -> np.ndar
     return forecast
 
 
-def unusual_changes(logs: np.ndarray) -> np.ndarray:
+def unusual_changes(years: Sequence[int], logs: np.ndarray) -> np.ndarray:
     """Each yearly change in a log total, less the usual one. 0 unless it is over 10%, and five times the median."""
     if len(logs) < 2:
-        return np.zeros(1)
-    changes = np.diff(logs) - np.median(np.diff(logs))
+        return np.zeros(0)
+    changes = np.diff(logs) - np.median(np.diff(logs) / np.diff(years)) * np.diff(years)
     return np.where(np.abs(changes) > max(5 * np.median(np.abs(changes)), 0.1), changes, 0)
 
 

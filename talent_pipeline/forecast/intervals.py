@@ -25,9 +25,10 @@ def unresolved(size: np.ndarray, unit: float, completeness: float) -> np.ndarray
 
 
 def level_error(panel: Panel) -> float:
-    """A jump of the total in the last year may last or pass. This error lets an interval reach back to before it."""
-    *earlier, last = unusual_changes(np.log(panel.flows.sum(axis=1)))
-    return 0.0 if earlier and earlier[-1] else abs(last) / Z_80
+    """A jump of the total in the last year may last or pass. This error lets an interval hold the level before it."""
+    jumps = unusual_changes(panel.years, np.log(panel.flows.sum(axis=1)))
+    lasting = abs(jumps[-2:].sum()) if jumps[-1:].any() else 0  # it may have undone the jump before it
+    return float(1.1 * lasting / Z_80)
 
 
 @dataclass(frozen=True)

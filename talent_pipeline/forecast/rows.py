@@ -33,7 +33,7 @@ class Choice:
     def rows(self, panel: Panel, model: str, means: np.ndarray) -> tuple[pd.DataFrame, ...]:
         """Those of `forecasts`, `region_forecasts` and `total_forecasts`, from the model's means for `years`."""
         years, ids = self.years(panel), pd.array([*panel.regions, POOLED], dtype="str")
-        trend = Trend.of(pd.Series(panel.flows.sum(axis=1), panel.years))
+        trend = Trend.of(pd.Series(panel.flows.sum(axis=1) / min(panel.unit, 1), panel.years))
         pairs, regions, totals = [], [], []
         unseen, error, counted = 0.0, level_error(panel), trend.year  # years of unobserved change; the level's error
         means, misfits = from_estimates(panel, means, years)

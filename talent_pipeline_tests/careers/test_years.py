@@ -56,6 +56,13 @@ def test_steady_counts_are_seldom_called_provisional(mean):
     assert sum(len(before_lag(moves, 0.97)) < len(moves) for moves in series) < 5
 
 
+@pytest.mark.parametrize("weight", [0.0001, 2500])
+@pytest.mark.parametrize(("people", "estimate"), [([1000, 1000, 1000, 500], 1000), ([30, 31, 20], 20)])
+def test_the_scale_of_the_weights_changes_no_status_or_estimate(people, estimate, weight):
+    cells = totals(np.array(people) * weight).assign(people=people)
+    assert judge_years(cells, FlowsSettings())["estimated_moves"].iloc[-1] == pytest.approx(estimate * weight)
+
+
 def test_one_dump_is_estimated_from_the_trend_and_the_months_that_it_lacks():
     last = judged([1000] * 6 + [800, 400]).tail(2)
     assert last["completeness"].tolist() == pytest.approx([0.8, 0.4]) and set(last["evidence"]) == {"trend"}

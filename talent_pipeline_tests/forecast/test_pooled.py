@@ -31,8 +31,9 @@ def test_growth_counts_calendar_years_across_a_gap_and_takes_a_jump_as_a_new_lev
     assert 0.85 < growth(range(8), np.array([100.0] * 7 + [10_000]), [8])[0] < 1.15
 
 
-def test_a_dip_that_is_over_does_not_move_the_total():
-    assert growth(range(8), np.array([100.0] * 6 + [60, 100]), [8])[0] == pytest.approx(1)
+@pytest.mark.parametrize("last", [80, 100])
+def test_a_dip_sets_no_trend(last):
+    np.testing.assert_allclose(growth(range(8), np.array([100.0] * 6 + [60, last]), [8, 10]), 1)
 
 
 def test_a_shock_to_one_pair_is_left_out_of_the_totals_growth():

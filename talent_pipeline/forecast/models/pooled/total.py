@@ -51,7 +51,8 @@ def growth(years: Sequence[int], totals: np.ndarray, ahead: Sequence[int]) -> np
     def reach(gap: int) -> np.ndarray:
         return (phi[:, None] ** np.arange(1, gap + 1)).sum(axis=1)
 
-    logs = without_spikes(np.array(years), np.log(totals))
+    logs = np.log(totals)
+    logs[1:] -= unusual_changes(years, logs).cumsum()  # a spike or a break, as in 2020, says nothing about the trend
     level, trend, squares = np.full(len(phi), logs[0]), np.zeros(len(phi)), np.full(len(phi), 1e-6)
     for seen, (gap, value) in enumerate(zip(np.diff(years).tolist(), logs[1:], strict=True), start=2):
         error = value - level - reach(gap) * trend
@@ -62,13 +63,6 @@ def growth(years: Sequence[int], totals: np.ndarray, ahead: Sequence[int]) -> np
         trend = np.clip(phi**gap * trend + rate * usual / gap, -MAX_YEARLY_CHANGE, MAX_YEARLY_CHANGE)
     weights = (squares / squares.min()) ** (-len(logs) / 4)
     return np.exp([np.average(level + reach(year - years[-1]) * trend, weights=weights) - logs[-1] for year in ahead])
-
-
-def without_spikes(years: np.ndarray, logs: np.ndarray) -> np.ndarray:
-    """A year that jumps away and straight back, as 2020 did in many places, says nothing about the years after it."""
-    jumps = np.sign(unusual_changes(logs))
-    kept = np.concatenate([[True], jumps[:-1] * jumps[1:] >= 0, [True]])[: len(logs)]
-    return np.interp(years, years[kept], logs[kept])
 
 
 def large_pair_factors(panel: Panel, flows: np.ndarray) -> np.ndarray:
