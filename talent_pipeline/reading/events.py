@@ -1,18 +1,21 @@
 """The times of check-ins and contacts."""
 
 import logging
+import re
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from talent_pipeline.errors import ask
+from talent_pipeline.reading.columns import key
 from talent_pipeline.reading.dates import DAY, read_times, spelled_out
 from talent_pipeline.reading.frames import Rows
 
 log = logging.getLogger(__name__)
 
 STRAY_SPANS = 10  # a stray time lies this many times the span of the others away from them, and a year at least
+_NO_DAY = r"^(?:1899-12-3[01]|1900-01-01|1970-01-01)[ T]"  # what programs put before a time of day
 
 
 def with_seconds(rows: Rows, folder: str) -> Rows:
@@ -32,11 +35,26 @@ def with_seconds(rows: Rows, folder: str) -> Rows:
     return rows.reject(stray, "the time is years from all the others", malformed=False)
 
 
+def _question_clock(rows: Rows, folder: str) -> None:
+    """Days alone are not the times if the clock is in a column such as `Call Time`."""
+    source, found = rows.readings[0]
+    clocks = [n for n in source.columns if n not in found.values() and re.search("(time|zeit|heure|hora)$", key(n))]
+    guessed = "date" in found and "time" not in rows.settings.columns.get(folder, {})
+    if clocks and guessed and not rows.frame["time"].str.contains(":").any():
+        raise ask(
+            f"{source.name} has only days in {found['time']}, and {clocks[0]} may be their time of day.",
+            f"input.columns.{folder}",
+            f'time = "{clocks[0]}"  # or "{found["time"]}"',
+        )
+
+
 def _date_and_clock(rows: Rows, folder: str) -> pd.Series:
     time = rows.frame["time"]
     if all(found.get("date", found["time"]) == found["time"] for _, found in rows.readings):
+        _question_clock(rows, folder)
         return time
     date = rows.frame["date"]
+    time = time.str.replace(_NO_DAY, "", regex=True)
     beside = date.notna() & (date != time)
     digits = time[beside & time.str.fullmatch(r"\d{1,6}(?:\.\d+)?")].str.replace(r"\..*", "", regex=True)
     if len(digits):  # 180000 or 1800. Five digits without a leading zero could also count the day's seconds.
@@ -52,5 +70,5 @@ def _date_and_clock(rows: Rows, folder: str) -> pd.Series:
         time = time.mask(
             np.isin(time.index, digits.index), clocks.str.replace(r"(..)(..)(..)", r"\1:\2:\3", regex=True)
         )
-    day = spelled_out(date).str.replace(r"[ T]0?0:00(?::00.*)?$", "", regex=True)
+    day = spelled_out(date).str.replace(r"[ T](?:0?0:00(?::00.*)?|12:00(?::00)? AM)$", "", regex=True)
     return time.mask(beside & time.str.match(r"\d\d?:\d\d"), day + " " + time)

@@ -93,3 +93,11 @@ def test_a_stray_time_is_left_out(contacts, stray):
 def test_weights_that_look_like_ids_do_not_hide_the_time(contacts, start):
     found = contacts("".join(f"{97 - 7 * n % 40} {n % 4 + 1} {n % 3 + 1} {start + n}\n" for n in range(60)))
     assert found.frame.iloc[0].tolist() == ["97", "1", start]
+
+
+def test_a_clock_under_another_name_or_with_a_stand_in_day(contacts):
+    text = "from,to,date,Call Time\na,b,1/13/2020 12:00:00 AM,1899-12-30 18:00:00\n"
+    with pytest.raises(InputError, match='time = "Call Time"'):
+        contacts(text.replace(" 12:00:00 AM", ""))
+    found = contacts(text, columns={"contacts": {"time": "Call Time"}})
+    assert found.frame["time"].tolist() == [pd.Timestamp("2020-01-13 18:00").timestamp()]
