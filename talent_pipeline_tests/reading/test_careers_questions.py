@@ -339,3 +339,10 @@ def test_ids_collide_without_ends_where_all_people_are_in_two_files_that_share_n
 def test_columns_that_only_look_like_others_are_left_alone(jobs):
     text = "id,city,Hire Date,Monthly Pay,Team Type,city_2,fy_2\n1,Oslo,2010-01,2000,Remote Sensing,Rome,2011\n"
     assert jobs(text)[1].columns == ("person_id", "location", "start_date")
+
+
+def test_ids_that_lost_their_zeros_in_one_file(jobs):
+    padded, plain = "id,city,start\n0042,Oslo,2010\n", "id,city,start\n42,Rome,2012\n"
+    with pytest.raises(InputError, match="careers/0 has ids like 007, and careers/1"):
+        jobs(padded, plain)
+    assert jobs(padded, plain.replace("42", "43"))[0]["person_id"].tolist() == ["0042", "43"]

@@ -47,12 +47,28 @@ def refuse_mixed_files(fetch: Callable[[str], pd.DataFrame], loaded: Loaded) -> 
         f"WHERE hash(person_id) % {loaded.rows // SAMPLE_ROWS + 1} = 0 AND person_id IS NOT NULL"
     )
     rows["file"] = np.searchsorted([first for first, _ in spans], rows["record"], side="right") - 1
+    _refuse_lost_zeros(rows, [name for _, name in spans])
     sizes = rows.groupby("file")["person_id"].nunique()
     shared = rows[rows.groupby("person_id")["file"].transform("nunique") > 1]
     for (one, other), people in _careers_by_pair(shared, rows, loaded).items():
         smaller = min(sizes[one], sizes[other])
         if len(people) >= max(2, min(ENOUGH_PEOPLE, smaller / 5)):
             _judge(spans[one][1], spans[other][1], people, "end_date" in loaded.columns, len(people) / smaller)
+
+
+def _refuse_lost_zeros(rows: pd.DataFrame, files: list[str]) -> None:
+    """A spreadsheet turns the id 007 into 7, and the person's jobs in that file would be a stranger's."""
+    ids = rows[["person_id", "file"]].drop_duplicates().astype({"person_id": "str"})
+    padded = ids[ids["person_id"].str.fullmatch(r"0+[1-9]\d*")]
+    plain = ids[~ids["file"].isin(padded["file"])]
+    both = padded.assign(person_id=padded["person_id"].str.lstrip("0")).merge(plain, on="person_id")
+    if len(both):
+        raise ask(
+            f"{files[both['file_x'][0]]} has ids like 007, and {files[both['file_y'][0]]} has the same without their "
+            "zeros. If they are the same people, save the ids alike, as text. If not, say so.",
+            "input",
+            'person_ids = "per-file"  # or "shared", where 007 is not 7',
+        )
 
 
 def _careers_by_pair(
