@@ -39,11 +39,14 @@ def bands(pool: Pool, calibration: Calibration, floors: np.ndarray = CHECKED_BAN
     for tally in pool.tallies:
         for scores, ties, linked in (
             (tally.links, np.ones(len(tally.links)), 1),
-            (np.append(0, tally.others), np.append(tally.zeros, tally.ties), 0),
+            (np.zeros(1), np.array([tally.zeros]), 0),
+            (tally.others, tally.ties, 0),
         ):
-            values = calibration.apply(scores)
-            band = np.searchsorted(floors, values, "right") - 1
-            sums += [np.bincount(band, weights, len(floors)) for weights in (ties, linked * ties, values * ties)]
+            values = calibration.apply(scores)  # still sorted, so each band is a slice
+            edges = [*np.searchsorted(values, floors.astype(values.dtype)), len(values)]
+            for band, part in enumerate(map(slice, edges, edges[1:])):
+                count = ties[part].sum()
+                sums[:, band] += count, linked * count, values[part] @ ties[part]
     found = pd.DataFrame({"lower": floors, "pairs": sums[0], "links": sums[1], "predicted": sums[2]})
     found = found[found["pairs"] > 0]
     return found.assign(predicted=found["predicted"] / found["pairs"], observed=found["links"] / found["pairs"])

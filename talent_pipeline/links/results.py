@@ -94,7 +94,7 @@ def fit_winner(split: Split, trials: Trials, top: int, subject: str) -> tuple[Ba
         trials[name] = Trial(None, f"on all snapshots: {final.status}")
         return fit_winner(split, trials, top, subject)
     if math.isnan(ran[name].scores["selection_average_precision"]):
-        log.warning("There are too few %s to compare models on, so `%s` is published.", subject, name)
+        log.info("There are too few %s to compare models on, so `%s` is published.", subject, name)
     if ran[name].scores["links"] < MIN_LINKS:
         log.warning("The test period has almost no %s, so no model is scored: the predictions are untested.", subject)
     return ran[name], final.result

@@ -22,14 +22,15 @@ def links_page(warehouse: Warehouse) -> Page:
 
 def corridors(warehouse: Warehouse) -> Part:
     part = Part("Corridors that may open", "Pairs of regions without a recent move from the first to the second.")
-    rows = warehouse.rows("FROM corridor_predictions_named ORDER BY rank LIMIT 15")
+    rows = warehouse.rows("FROM corridor_predictions_named WHERE probability >= 0.01 ORDER BY rank LIMIT 15")
     if rows.empty:
         part.findings.append("No corridor can be named as likely to open.")
         return part
     first = rows.iloc[0]
     part.findings.append(
         f"Of the corridors that can be named, the likeliest to open in {first['year']} runs from "
-        f"{first['origin_name']} to {first['destination_name']}, with a {first['probability']:.0%} chance of a move."
+        f"{first['origin_name']} to {first['destination_name']}, where the chance of a move is "
+        f"{first['probability']:.0%}."
     )
     part.steps.append("The whole list of corridors is in the warehouse: `FROM corridor_predictions_named`.")
     table = rows[["origin_name", "destination_name", "probability"]].set_axis(["From", "To", "Chance"], axis=1)
