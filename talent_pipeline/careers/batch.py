@@ -19,7 +19,9 @@ class Batch:
         self.record, self.title, self.place = map(self.column, ("record", "title", "place"))
         self.person_ids = self.records["person_id"].combine_chunks().dictionary_encode(null_encoding="encode")
         self.sites = coding.sites[self.place]
-        self.is_remote = self.column("is_remote") | coding.remote_places[self.place]
+        self.is_remote = (
+            self.column("is_remote") | coding.remote_places[self.place] | coding.titles.is_remote[self.title]
+        )
         self.employer_number = self.column("employer")
         kind = coding.employers.kind[self.employer_number]
         self.employer = np.where(kind < 0, kind, self.employer_number)

@@ -37,6 +37,7 @@ class Titles:
     columns: dict[str, pa.Array]
     is_side: np.ndarray
     is_secondary: np.ndarray
+    is_remote: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -129,7 +130,7 @@ def put_titles(engine: Engine, settings: Settings, taxonomy: pd.DataFrame | None
     table = code_titles(found["text"], settings.titles, taxonomy).assign(records=found["records"])
     texts = strings(found["text"])
     columns = {"title": texts} | {name: strings(table[name]).dictionary_encode() for name in TITLE_SEGMENTS}
-    marks = kinds.side_roles(texts, settings.flows), kinds.secondary_titles(texts)
+    marks = kinds.side_roles(texts, settings.flows), kinds.secondary_titles(texts), kinds.remote_titles(texts)
     return Titles(table, columns, *(np.append(marked, False) for marked in marks))
 
 

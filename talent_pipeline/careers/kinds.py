@@ -25,14 +25,8 @@ SECONDARY_TYPES = (
     "stage", "pt", "p t", "prn", "co op", "indépendant", "independiente", "частичная", "стажировка", "パート",
 )  # fmt: skip
 FULL_TIME = (
-    "full time",
-    "fulltime",
-    "vollzeit",
-    "temps plein",
-    "tiempo completo",
-    "jornada completa",
-    "tempo integral",
-)
+    "full time", "fulltime", "vollzeit", "temps plein", "tiempo completo", "jornada completa", "tempo integral",
+)  # fmt: skip
 REMOTE = (
     "remote", "remotely", "work from home", "work at home", "wfh", "home office", "homeoffice", "home based",
     "telecommute", "telecommuting", "telework", "remoto", "remota", "teletrabajo", "à distance", "télétravail",
@@ -84,6 +78,12 @@ def secondary_types(employment_types: pa.Array) -> np.ndarray:
 
 def remote_places(locations: pa.Array) -> np.ndarray:
     return has_phrase(locations, REMOTE) & ~has_phrase(locations, PARTLY)
+
+
+def remote_titles(titles: pa.Array) -> np.ndarray:
+    """Only as a remark, as in "Analyst (Remote)" or "Analyst - fully remote". "Remote Sensing Analyst" is none."""
+    remark = r"(^|[(\[,|/–—]| -) ?((fully|100%) )?(remote|remoto|work from home) ?($|[)\],|/–—]|- )"
+    return pc.match_substring_regex(titles, remark, ignore_case=True).to_numpy(zero_copy_only=False)
 
 
 def remote_types(workplace_types: pa.Array) -> np.ndarray:

@@ -15,7 +15,7 @@ import pandas as pd
 import pyarrow as pa
 from pyspark.sql import SparkSession
 
-from talent_pipeline.careers.layouts.deliveries import refuse_mixed_files
+from talent_pipeline.careers.layouts.deliveries import refuse_mixed_ids
 from talent_pipeline.careers.layouts.jobs import load_jobs
 from talent_pipeline.errors import InputError
 from talent_pipeline.lake.engine import limited_connection, literal
@@ -51,7 +51,7 @@ def read_on_spark(session: SparkSession, paths: Sequence[Path], settings: Settin
         left_out=pd.concat([result.left_out for result in results]),
         settings=results[0].settings if all(r.settings == results[0].settings for r in results) else settings.input,
     )
-    refuse_mixed_files(lambda select: session.sql(select).toArrow().to_pandas(), loaded)
+    refuse_mixed_ids(lambda select: session.sql(select).toArrow().to_pandas(), loaded)
     return loaded
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,6 +19,7 @@ from talent_pipeline.reading.values import clean_ids
 MAX_CONTACTS = 50_000_000
 REQUIRED = ("source", "target", "time")
 RECIPIENTS = ("target", "cc", "bcc")
+NOBODY = ["[]", "undisclosed-recipients:;", "Undisclosed recipients:;"]
 COLUMNS = names(*REQUIRED, "date", "cc", "bcc")
 NUMBER = r"[-+]?[\d.,]+(?:[eE][-+]?\d+)?"
 DATE = r".*\d[-/.:]\d+[-/.:]\d.*|.*\d:\d\d.*"
@@ -40,6 +42,7 @@ def contact_rows(paths: Sequence[Path], settings: InputSettings) -> Rows:
         raise InputError(f"raw/contacts has {len(rows.frame):,} rows; the limit is {MAX_CONTACTS:,}.")
     recipients = [name for name in RECIPIENTS if name in rows.frame]
     rows = rows.with_ids("source", *recipients)
+    rows = replace(rows, frame=rows.frame.assign(**rows.frame[recipients].replace(NOBODY, None)))
     nobody = rows.frame["source"].isna() | rows.frame[recipients].isna().all(axis="columns")
     return with_seconds(rows.reject(nobody, "no source or no target", malformed=False), "contacts")
 
@@ -107,18 +110,22 @@ def layout(cells: pd.DataFrame) -> Sequence[str | None]:
     )
 
 
+def _has(cells: pd.Series, mark: str) -> bool:
+    return bool(cells.str.contains(mark, regex=False).any())
+
+
 def _nodes(cells: pd.Series, senders: pd.Series | None) -> pd.Series:
     """The node in each cell or, given the `senders`, each of several. An address is a node, whatever its case or name.
 
-    Commas part recipients only where no sender's name has one, as `Roe, Ann` does.
+    A name may have a comma, as `Roe, Ann` does. So one mark parts all recipients, and none that a sender's name has.
     """
     odd = cells.str.contains("[@,;|]")
     if not odd.any():
         return cells
-    marks = "" if senders is None else "".join(m for m in ";|," if not senders.str.contains(m, regex=False).any())
+    marks = [] if senders is None else [m for m in ";|," if _has(cells[odd], m) and not _has(senders, m)]
 
     def nodes(cell: str) -> list[str]:
-        pieces = re.split(f"[{marks}]", cell.strip("[]")) if marks else [cell]
+        pieces = cell.strip("[]").split(marks[0]) if marks else [cell]
         found = [address.lower() for address in ADDRESS.findall(cell)] or [piece.strip(" '\"") for piece in pieces]
         return ([*filter(None, found)] or [cell])[: 1 if senders is None else None]
 

@@ -144,7 +144,8 @@ def _distinct_times(
     if 2 * numeric.sum() > values.count():
         numbers = parse_numbers(values.where(numeric), settings, column).to_numpy()
         sample = values[numeric].iloc[:: len(values) // 1_000 + 1]
-        if (_unpacked(sample) == sample).mean() > (0.05 if counter else 0.5):  # not like 20190331
+        are_years = sample.str.fullmatch(_YEAR).all()
+        if not are_years and (_unpacked(sample) == sample).mean() > (0.05 if counter else 0.5):  # not like 20190331
             counts = counter and not _are_day_numbers(numbers[np.abs(numbers) > 1])
             seconds = _unix_seconds(numbers) if counts else _instants(numbers)
     if (rest := np.isnan(seconds)).any():

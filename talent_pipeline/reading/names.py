@@ -64,6 +64,8 @@ NAMES: dict[str, tuple[str, ...]] = {
     "employer_id": _list("rcid company_id organization_id organisation_id"),
     "title": _list("job_title position_title title_name title_raw jobtitle_raw role_title position role designation"),
     "employment_type": _list("emp_type job_type position_type time_type contract_type worker_type employee_type"),
+    "part_time": ("is_part_time", "part_time_flag"),
+    "full_time": ("is_full_time", "full_time_flag", "fte"),
     "remote": _list(
         "is_remote remote_flag remote_work workplace_type location_type work_location_type "
         "work_mode work_arrangement remote_type"

@@ -1,5 +1,7 @@
 """Moves with real places, employment types and titles."""
 
+import pytest
+
 from talent_pipeline.flows.tables import MOVES, REGIONS, RESIDENTS, RETURN_FLOWS, SEGMENT_FLOWS, TITLES
 from talent_pipeline.patterns.balance import balances
 from talent_pipeline.patterns.settings import PatternsSettings
@@ -43,6 +45,22 @@ def test_the_employment_and_workplace_types_are_read(flows_of):
     )
     assert result.flows == {(2016, "X", "X"): 1, (2018, "X", "Z"): 1}
     assert result.accounting == {"used": 3, "beside a full-time job": 2}
+
+
+@pytest.mark.parametrize(
+    ("column", "first", "second", "moves"),
+    [
+        ("title", "Analyst", "Analyst (Remote)", {(2012, "X", "X"): 1}),
+        ("title", "Analyst", "Remote Sensing Analyst", {(2012, "X", "Y"): 1}),
+        ("Is Part Time", "false", "TRUE", {}),
+        ("full_time", "Y", "N", {}),
+        ("FTE", "1", "0.4", {}),
+        ("FTE", "1", "0.9", {(2012, "X", "Y"): 1}),
+    ],
+)
+def test_other_signs_of_remote_and_part_time_jobs(flows_of, column, first, second, moves):
+    jobs = f"person_id,location,employer,start_date,{column}\na,X,a,2010-01,{first}\na,Y,b,2012-01,{second}"
+    assert flows_of(jobs, as_of="2020").flows == moves
 
 
 def test_segments_are_those_left_and_joined_and_returners_are_marked(flows_of):

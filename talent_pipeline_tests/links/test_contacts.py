@@ -70,3 +70,12 @@ def test_every_row_is_accounted_for(read):
 def test_unusable_files_name_the_cause(read, text, message):
     with pytest.raises(InputError, match=message):
         read(text)
+
+
+def test_names_with_commas_stay_whole_and_an_empty_list_is_nobody(read):
+    found = read('source,target,time\nKim,"Roe, Ann; Li, Bo",1\nKim,"Li, Bo",2\nKim,[],3\n')
+    assert found.frame["target"].tolist() == ["Roe, Ann", "Li, Bo", "Li, Bo"] and len(found.rejects) == 1
+
+
+def test_times_that_are_all_years_are_no_seconds(read):
+    assert read("source,target,time\na,b,1971\nb,c,1972\n").frame["time"].tolist() == [365 * 86_400, 730 * 86_400]

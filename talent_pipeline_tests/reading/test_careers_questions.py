@@ -346,3 +346,16 @@ def test_ids_that_lost_their_zeros_in_one_file(jobs):
     with pytest.raises(InputError, match="careers/0 has ids like 007, and careers/1"):
         jobs(padded, plain)
     assert jobs(padded, plain.replace("42", "43"))[0]["person_id"].tolist() == ["0042", "43"]
+
+
+def test_an_id_that_stands_for_unknown_people_stops_the_run(jobs):
+    rows = population(0, "Oslo")
+    assert jobs(*files_of(rows))[0]["person_id"].nunique() == 40
+    with pytest.raises(InputError, match="The id 0 has 24 jobs"):
+        jobs(*files_of([*rows, *(f"0,Bergen,E1,{year}-02,\n" for year in range(2000, 2020))]))
+
+
+def test_a_table_of_education_is_not_read_as_jobs(jobs):
+    positions = "user_id,company,title,start_date\n1,Yew,Clerk,2015-04\n"
+    with pytest.raises(InputError, match="may list education"):
+        jobs(positions, "user_id,institution,degree,start_date\n1,NTNU,MSc,2010-08\n")

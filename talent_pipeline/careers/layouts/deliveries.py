@@ -33,14 +33,17 @@ class Job(NamedTuple):
     employer: str
 
 
-def refuse_mixed_files(fetch: Callable[[str], pd.DataFrame], loaded: Loaded) -> None:
+def refuse_mixed_ids(fetch: Callable[[str], pd.DataFrame], loaded: Loaded) -> None:
     """Raises InputError unless the files can be read as one table. `fetch` runs a query on the view `records`."""
+    if loaded.settings.person_ids:
+        return
+    _refuse_stand_ins(fetch)
     spans = [
         (part.first + first, name)
         for part in loaded.parts
         for first, name in part.source.files or [(0, part.source.name)]
     ]
-    if len(spans) < 2 or loaded.settings.person_ids:
+    if len(spans) < 2:
         return
     rows = fetch(
         "SELECT record, person_id, start_date, end_date, location, employer FROM records "
@@ -54,6 +57,19 @@ def refuse_mixed_files(fetch: Callable[[str], pd.DataFrame], loaded: Loaded) -> 
         smaller = min(sizes[one], sizes[other])
         if len(people) >= max(2, min(ENOUGH_PEOPLE, smaller / 5)):
             _judge(spans[one][1], spans[other][1], people, "end_date" in loaded.columns, len(people) / smaller)
+
+
+def _refuse_stand_ins(fetch: Callable[[str], pd.DataFrame]) -> None:
+    """Systems write 0 or -1 for an unknown person, but also number people from 0."""
+    busiest = "SELECT person_id, count(*) AS jobs FROM records WHERE person_id {} GROUP BY 1 ORDER BY 2 DESC LIMIT 1"
+    for person, jobs in fetch(busiest.format("IN ('0', '-1')")).query("jobs >= 10").itertuples(index=False):
+        if jobs > 3 * fetch(busiest.format("NOT IN ('0', '-1')"))["jobs"].max():
+            raise ask(
+                f"The id {person} has {jobs:,} jobs, far more than any other, so it may stand for unknown people. "
+                "Empty those cells or, if it is one person, say so.",
+                "input",
+                'person_ids = "shared"',
+            )
 
 
 def _refuse_lost_zeros(rows: pd.DataFrame, files: list[str]) -> None:

@@ -11,10 +11,10 @@ import duckdb
 import pandas as pd
 
 from talent_pipeline.careers import kinds
-from talent_pipeline.careers.layouts.deliveries import refuse_mixed_files
+from talent_pipeline.careers.layouts.deliveries import refuse_mixed_ids
 from talent_pipeline.careers.layouts.people_tables import as_profiles
 from talent_pipeline.careers.layouts.profiles import ENDS, FLAGS, PLACES, SIGNS, STARTS, Profiles
-from talent_pipeline.careers.layouts.questions import DATE_LIKE, question
+from talent_pipeline.careers.layouts.questions import DATE_LIKE, question, question_schooling
 from talent_pipeline.careers.layouts.vendors import PLAIN, layout_with
 from talent_pipeline.errors import InputError, ask
 from talent_pipeline.lake.engine import literal
@@ -32,8 +32,12 @@ from talent_pipeline.reading.values import LOST_DIGITS, NO_PLACE, NO_VALUE, id_s
 log = logging.getLogger(__name__)
 
 _AS_THEY_ARE = ("employer", "employer_id", "title", "employment_type", "remote", "weight")
+_PART_TIME = {  # a flag, or a share of full-time hours
+    "part_time": "lower({0}) IN ('true', 'yes', 'y', '1', '1.0', 'x')",
+    "full_time": "lower({0}) IN ('false', 'no', 'n') OR try_cast(replace({0}, ',', '.') AS DOUBLE) < 0.75",
+}
 COLUMNS = ("person_id", "location", "start_date", "end_date", *_AS_THEY_ARE)
-NAMES = names("person_id", *PLACES, *STARTS, *ENDS, "dates", *_AS_THEY_ARE, *FLAGS, "jobs")
+NAMES = names("person_id", *PLACES, *STARTS, *ENDS, "dates", *_AS_THEY_ARE, *_PART_TIME, *FLAGS, "jobs")
 _PLAIN_PLACES = {"location", "city", "town", "state", "province", "region", "country"}
 _AT_WORK = ("work", "job", "office", "position")
 _SINCE = "(?i)^(since|from|seit|depuis|desde) "
@@ -83,9 +87,10 @@ def load_jobs(
             error = shape.missing(first.name, [*first.taken.values(), *first.unused], [own.get(name, [name])[0]])
             raise InputError(f"{error} It is listed as a segment.") if name in own else error
     _refuse_renamed_places(selections, shape)
+    question_schooling([selection.source for selection in selections], shape)
     loaded = load(con, "records", selections, (*COLUMNS, *own), settings, scratch)
     _mention_absent_columns(loaded)
-    refuse_mixed_files(lambda select: con.sql(select).df(), loaded)
+    refuse_mixed_ids(lambda select: con.sql(select).df(), loaded)
     return loaded
 
 
@@ -131,6 +136,10 @@ def _select(
     has_dots = taken.get("employer") in top and top[taken["employer"]].str.contains(" · ").any()
     if has_dots and "employment_type" not in (*text, *shape.mapped):
         expressions["employment_type"] = f"nullif(split_part({text['employer']}, ' · ', 2), '')"  # Acme · Part-time
+    signs = [f"({sign.format(text[name])})" for name, sign in _PART_TIME.items() if name in text]
+    if signs and "employer" in text:  # in one company's own history, fewer hours are no second job
+        given = expressions.get("employment_type", "NULL")
+        expressions["employment_type"] = f"CASE WHEN {' OR '.join(signs)} THEN 'part-time' ELSE {given} END"
     file = "file" if nested else literal(source.name)
     if "person_id" not in text:  # the file is one person
         person = f"CASE WHEN coalesce({', '.join(expressions.values())}) IS NOT NULL THEN {file} END"

@@ -4,11 +4,12 @@
 """
 
 import re
+from collections.abc import Sequence
 
 import pandas as pd
 
 from talent_pipeline.careers.layouts.profiles import ENDS, PLACES
-from talent_pipeline.errors import ask
+from talent_pipeline.errors import InputError, ask
 from talent_pipeline.reading.columns import Shape, key
 from talent_pipeline.reading.dates import parse_dates
 from talent_pipeline.reading.names import lookalikes
@@ -54,6 +55,17 @@ def question(source: Source, shape: Shape, top: pd.DataFrame) -> None:
             "input.columns.careers",
             f'weight = ""  # or "{source.taken["weight"]}"',
         )
+
+
+def question_schooling(sources: Sequence[Source], shape: Shape) -> None:
+    """Vendors deliver a table of education beside that of the jobs, and it has ids, dates and places too."""
+    untitled = [source for source in sources if "title" not in (*source.taken, *shape.mapped)]
+    for source in untitled if len(untitled) < len(sources) else ():
+        if degree := next((name for name in source.unused if key(name).startswith("degree")), None):
+            raise InputError(
+                f"{source.name} has {degree} and no job title, so it may list education. Move it out of raw/careers "
+                "or, if its rows are jobs, give it a column title."
+            )
 
 
 def _rival_id(source: Source, taken: pd.DataFrame, unused: pd.DataFrame) -> str | None:
