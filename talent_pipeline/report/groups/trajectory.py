@@ -29,9 +29,10 @@ def points(warehouse: Warehouse) -> Part:
         best = shown.loc[shown["expected_users"].idxmax()]
         near = f", near {best['place']}" if pd.notna(best["place"]) else ""
         active = f" of some {best['active_users']:,}" if pd.notna(best["active_users"]) else ""
+        when = f" who were active up to {best['as_of']}" if pd.notna(best["as_of"]) else ""
         part.findings += [
             f"The {counted(len(shown), 'point')} on the map should come within {best['reach_km']:g} km of about "
-            f"{shown['expected_users'].sum():,.0f}{active} users who were active up to {best['as_of']}.",
+            f"{shown['expected_users'].sum():,.0f}{active} users{when}.",
             f"Point {best['point_id']} should reach about {best['expected_users']:,.0f}. Send it to "
             f"{best['latitude']:.4f}, {best['longitude']:.4f}{near}.",
         ]
