@@ -75,27 +75,37 @@ def impact_table(name: str, selected: str, shown: str) -> Table:
             Column(
                 "below_four_fifths",
                 "BOOLEAN",
-                "Whether the ratio is under 0.8. Where the warehouse hides the ratio, true if any small count is.",
+                "Whether the ratio is under 0.8. In the warehouse, null where the rounding leaves that open.",
             ),
         ),
         key=("attribute", "group_name"),
         sharing=Rule(
             f"""
-            SELECT
-                attribute, group_name, size AS people,
-                if(chosen > size, size, chosen) AS selected, selected / size AS selection_rate,
-                if(bool_or(reference AND chosen > 0) OVER groups_of, 1, NULL)
-                    * max(if(size >= 10, selection_rate, NULL)) OVER groups_of AS highest,
-                selection_rate / highest AS impact_ratio,
-                if(few AND ($min_cell - 1) / size < 0.8 * highest, true, round(impact_ratio, 9) < 0.8)
-                    AS below_four_fifths
-            FROM (
+            WITH published AS (
                 SELECT
                     attribute, group_name, impact_ratio = 1 AS reference, selected < $min_cell AS few,
                     {part_of("people", shown, "attribute")} AS size,
                     if(least(selected, people - selected) >= $min_cell, counted(selected), NULL) AS chosen
                 FROM $table WHERE people >= $min_cell
+            ),
+            ranges AS (  -- of the rate, from what is published
+                SELECT
+                    *, $min_cell - 1 AS slack, coalesce((chosen - slack) / (size + slack), 0) AS lowest,
+                    least(1, (if(few, 0, chosen) + slack) / (size - slack)) AS highest,
+                    size - slack >= greatest(10, 0.02 * sum(size + slack) OVER (PARTITION BY attribute)) AS is_large
+                FROM published
             )
+            SELECT
+                attribute, group_name, size AS people,
+                if(chosen > size, size, chosen) AS selected, selected / size AS selection_rate,
+                if(bool_or(reference AND chosen > 0) OVER groups_of, selection_rate, NULL)
+                    / max(if(size >= 10, selection_rate, NULL)) OVER groups_of AS impact_ratio,
+                CASE
+                    WHEN highest < 0.8 * max(if(is_large, lowest, 0)) OVER groups_of THEN true
+                    WHEN lowest >= 0.8 * max(if($min_cell > 10, 1, highest)) FILTER (size + slack >= 10) OVER groups_of
+                    THEN false
+                END AS below_four_fifths
+            FROM ranges
             WINDOW groups_of AS (PARTITION BY attribute)
             """,
             exact_if=f"""NOT EXISTS (

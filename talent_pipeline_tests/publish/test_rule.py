@@ -16,6 +16,7 @@ from talent_pipeline.publish.databases import attach, empty_database
 from talent_pipeline.publish.session import Session
 from talent_pipeline.publish.warehouse import fill_warehouse
 from talent_pipeline.settings import Settings
+from talent_pipeline.tabular.impact import impact_ratios
 from talent_pipeline_tests.lakes import COLUMNS, query, random_flows
 
 NO_MOVES = duckdb.sql(TABLES["moves"].empty_sql).to_arrow_table()
@@ -225,5 +226,17 @@ def test_the_four_fifths_verdict_tells_no_hidden_counts_apart(share):
         tables["attrition_impact"]["below_four_fifths"] = [ratio < 0.8, False]
         return share(**tables)("SELECT below_four_fifths FROM attrition_impact")
 
-    assert verdicts(10, 3) == verdicts(10, 4) == [(None,), (False,)]  # 0.75 and 1
-    assert verdicts(97, 0) == verdicts(97, 4) == [(True,), (False,)]
+    assert verdicts(10, 3) == verdicts(10, 4) == [(None,), (None,)]  # 0.75 and 1
+    assert verdicts(97, 0) == verdicts(97, 4) and verdicts(97, 0)[0] == (True,)
+
+
+def test_a_shared_four_fifths_verdict_is_the_true_one(share):
+    rng = np.random.default_rng(0)
+    groups = pd.DataFrame({f"trait {n}": rng.choice([*"abc"], 2_000, p=[0.9, 0.09, 0.01]) for n in range(40)})
+    chance = 0.5 - 0.15 * (groups.iloc[:, :10] == "b").sum(axis=1)
+    exact = impact_ratios(groups, (rng.random(2_000) < chance).to_numpy())
+    found = share(**staff(40, it=1_100, sales=897) | {"attrition_impact": exact.to_dict("list")})(
+        "SELECT attribute, group_name, below_four_fifths FROM attrition_impact WHERE below_four_fifths IS NOT NULL"
+    )
+    assert set(found) <= set(exact[["attribute", "group_name", "below_four_fifths"]].itertuples(index=False, name=None))
+    assert {verdict for *_, verdict in found} == {True, False}

@@ -107,8 +107,8 @@ def track_record(warehouse: Warehouse, best: Any) -> Part:
         window = f", {counted(best.horizon_months, 'month')} ahead" if best.horizon_months else ""
         lift = "" if best.lift is None else f" Its riskiest tenth left {best.lift:.1f} times as often as all staff."
         part.trust += [
-            f"Tested {best.backtest}{window}, the model ({model_name(best.setting)}) ranked a leaver above a stayer "
-            f"{best.auc:.0%} of the time; chance is 50%.{lift}",
+            f"Tested {best.backtest or 'on held-out people'}{window}, the model ({model_name(best.setting)}) ranked a "
+            f"leaver above a stayer {best.auc:.0%} of the time; chance is 50%.{lift}",
             USE,
         ]
         part.steps.append(

@@ -45,7 +45,8 @@ def fairness(warehouse: Warehouse, group: str, selected: str) -> Part:
         """
     )
     uneven = rows["Attribute"][rows["Under 0.8"].fillna(False).astype(bool)].unique()
-    note = "These are from rounded counts. restricted.duckdb has the exact ones." if warehouse.about else ""
+    note = "A verdict that the rounding leaves open is missing. The private restricted.duckdb has them all."
+    note = note if rows["Under 0.8"].isna().any() else ""
     if rows["Ratio"].notna().any() or len(uneven):
         part.add(Grid("Impact ratios", rows, {selected: SHARE, "Ratio": ".2f"}, note, most=40))
     if len(uneven):
