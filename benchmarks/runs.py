@@ -19,7 +19,7 @@ WORKLOADS = {
 EMPTY_JOB = """
 import sys, dagster as dg
 nothing = dg.op(name="nothing")(lambda: None)
-with dg.DagsterInstance.local_temp(sys.argv[1]) as instance:
+with dg.DagsterInstance.local_temp(sys.argv[1], {"telemetry": {"enabled": False}}) as instance:
     quiet = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
     dg.job(name="empty")(lambda: nothing() and None).execute_in_process(quiet, instance)
 """
