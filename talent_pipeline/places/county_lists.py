@@ -4,8 +4,9 @@ import pandas as pd
 
 from talent_pipeline.places.field_matching import FieldMatcher
 from talent_pipeline.places.gazetteer import gazetteer
-from talent_pipeline.places.matching import Matcher, state_of
+from talent_pipeline.places.matching import Matcher
 from talent_pipeline.places.regions import area_region
+from talent_pipeline.places.town_choice import state_of
 
 
 def find_counties(rows: pd.DataFrame) -> pd.Series:

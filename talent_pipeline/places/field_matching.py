@@ -7,17 +7,10 @@ from dataclasses import replace
 
 from talent_pipeline.places.fields import Fields
 from talent_pipeline.places.gazetteer import Area, Town
-from talent_pipeline.places.matching import (
-    COUNTRY_ONLY,
-    METRO_NAME_KM,
-    NO_PLACE,
-    STATE_ONLY,
-    Match,
-    Matcher,
-    km_between,
-)
+from talent_pipeline.places.matching import COUNTRY_ONLY, NO_PLACE, STATE_ONLY, Match, Matcher
 from talent_pipeline.places.parts import LARGE_CITY, TERRITORY_OF, Part
 from talent_pipeline.places.text import key
+from talent_pipeline.places.town_choice import METRO_NAME_KM, km_between
 
 DISAGREE = "its columns name different places"
 

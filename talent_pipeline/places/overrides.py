@@ -7,20 +7,12 @@ from talent_pipeline.geography import distance_km
 from talent_pipeline.places.field_matching import FieldMatcher
 from talent_pipeline.places.fields import Fields, joined
 from talent_pipeline.places.gazetteer import COUNTY_WEIGHT, Town
-from talent_pipeline.places.matching import (
-    COUNTRY_ONLY,
-    COUNTY_ONLY,
-    METRO_NAME_KM,
-    SMALLEST_ALONE,
-    STATE_ONLY,
-    Match,
-    Matcher,
-    state_of,
-)
+from talent_pipeline.places.matching import COUNTRY_ONLY, COUNTY_ONLY, STATE_ONLY, Match, Matcher
 from talent_pipeline.places.own_regions import OwnMap, spelling
 from talent_pipeline.places.regions import ELSEWHERE
 from talent_pipeline.places.suggestions import Suggester
 from talent_pipeline.places.text import key
+from talent_pipeline.places.town_choice import METRO_NAME_KM, SMALLEST_ALONE, state_of
 
 SET_ASIDE = "set aside by an override"
 

@@ -10,8 +10,9 @@ import pandas as pd
 from talent_pipeline.geography import distance_km
 from talent_pipeline.places.gazetteer import Town, gazetteer
 from talent_pipeline.places.levels import of_one_kind
-from talent_pipeline.places.matching import COUNTRY_ONLY, METRO_NAME_KM, STATE_ONLY, Match, Matcher, km_between
+from talent_pipeline.places.matching import COUNTRY_ONLY, STATE_ONLY, Match, Matcher
 from talent_pipeline.places.regions import REGION_TYPES, Region, area_region
+from talent_pipeline.places.town_choice import METRO_NAME_KM, km_between
 
 
 def spelling(text: str) -> str:
