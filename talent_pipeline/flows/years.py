@@ -120,9 +120,9 @@ def judge_years(
 def move_weight(flows: pd.DataFrame) -> float:
     """What one move adds to a flow: the typical weight or, where flows hold under one person, a small flow."""
     some = flows[flows["flow"] > 0]
-    people = some.get("people", np.floor(some["flow"]))
     if some.empty:
         return 1.0
+    people = some.get("people", np.floor(some["flow"]))
     return float((some["flow"] / people).median() if people.all() else min(some["flow"].quantile(0.01), 1))
 
 

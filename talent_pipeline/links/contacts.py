@@ -14,7 +14,7 @@ from talent_pipeline.reading.frames import Rows, read_frame
 from talent_pipeline.reading.names import names
 from talent_pipeline.reading.rejects import summary
 from talent_pipeline.reading.settings import InputSettings
-from talent_pipeline.reading.values import clean_ids
+from talent_pipeline.reading.values import any_holds, clean_ids
 
 MAX_CONTACTS = 50_000_000
 REQUIRED = ("source", "target", "time")
@@ -110,10 +110,6 @@ def layout(cells: pd.DataFrame) -> Sequence[str | None]:
     )
 
 
-def _has(cells: pd.Series, mark: str) -> bool:
-    return bool(cells.str.contains(mark, regex=False).any())
-
-
 def _nodes(cells: pd.Series, senders: pd.Series | None) -> pd.Series:
     """The node in each cell or, given the `senders`, each of several. An address is a node, whatever its case or name.
 
@@ -122,7 +118,7 @@ def _nodes(cells: pd.Series, senders: pd.Series | None) -> pd.Series:
     odd = cells.str.contains("[@,;|]")
     if not odd.any():
         return cells
-    marks = [] if senders is None else [m for m in ";|," if _has(cells[odd], m) and not _has(senders, m)]
+    marks = [] if senders is None else [m for m in ";|," if any_holds(cells[odd], m) and not any_holds(senders, m)]
 
     def nodes(cell: str) -> list[str]:
         pieces = cell.strip("[]").split(marks[0]) if marks else [cell]

@@ -98,10 +98,12 @@ def _without_pages(lines: Iterator[tuple[int, Any]], shape: Shape) -> Iterator[t
 
 
 def _records(document: Any, shape: Shape) -> list[Any]:
+    if profiles := _profiles(document, shape):
+        return profiles
     if isinstance(document, list):
-        return _profiles(document, shape) or document
+        return document
     lists = _lists(document, shape)  # an envelope has one, as in {"status": 200, "data": [...]}
-    return _profiles(document, shape) or (lists[0] if len(lists) == 1 else [document])
+    return lists[0] if len(lists) == 1 else [document]
 
 
 def _profiles(value: Any, shape: Shape) -> list[Any]:

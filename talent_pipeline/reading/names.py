@@ -40,7 +40,8 @@ _END = (
         "ends_at ended_at job_ended_on finish_date ended_on valid_to endda effective_end_date effective_to"
     ),
     *_joined(_RANGES, "end_date end to until"),
-    *("until", "to"),
+    "until",
+    "to",
 )
 _OF_JOB = "_ job position work office location site"
 _CLOCK = _list("timestamp datetime ts time_of_day clock")

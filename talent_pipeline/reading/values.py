@@ -40,18 +40,18 @@ def is_missing(text: pd.Series) -> pd.Series:
 def clean_ids(ids: pd.Series, countries: bool = False) -> pd.Series:
     """Ids as they are compared: NaN for no value, and 7 for 7.0. `NA` stays among ids that may be `countries`."""
     ids = ids.mask(ids.isin(NO_PLACE if countries else NO_ID))
-    if not _has(ids, ".", "+") or not (floats := ids.str.fullmatch(_AS_FLOAT)).any():
+    if not any_holds(ids, ".", "+") or not (floats := ids.str.fullmatch(_AS_FLOAT)).any():
         return ids
     return ids.mask(floats, ids[floats].map(lambda id: f"{float(id):.0f}" if "e" in id else id.partition(".")[0]))
 
 
 def lost_digits(ids: pd.Series) -> pd.Series:
     """Which of the `clean_ids` a spreadsheet has rounded, so that several people may share them."""
-    return ids.str.fullmatch(_ROUNDED) if _has(ids, "+") else pd.Series(False, ids.index)
+    return ids.str.fullmatch(_ROUNDED) if any_holds(ids, "+") else pd.Series(False, ids.index)
 
 
-def _has(ids: pd.Series, *marks: str) -> bool:
-    return any(ids.str.contains(mark, regex=False).any() for mark in marks)
+def any_holds(cells: pd.Series, *marks: str) -> bool:
+    return any(cells.str.contains(mark, regex=False).any() for mark in marks)
 
 
 def value_sql(cell: str, words: frozenset[str] = NO_VALUE) -> str:

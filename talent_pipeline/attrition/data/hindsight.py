@@ -51,7 +51,7 @@ def _moves_with_time(column: pd.Series, hired: np.ndarray, until: np.ndarray, le
     their `_surprise` more closely.
     """
     if kind_of(column) == CATEGORY:
-        views = np.column_stack([column.isna(), *(column == level for level in column.value_counts().index[:_LEVELS])])
+        views = _level_marks(column)
     else:
         views = np.column_stack([column.isna(), column.rank().fillna(column.count() / 2)])
     views, cohort = _standard(views.astype(float)), [hired, np.square(hired - hired.mean())]
@@ -59,6 +59,11 @@ def _moves_with_time(column: pd.Series, hired: np.ndarray, until: np.ndarray, le
     by_time, by_cause = np.divide(*_slopes(views, [until, _surprise(hired, until, left), *cohort]))
     moves = by_exit > np.maximum(_ERRORS * error, 2 * by_leaving).clip(_LEAST_SLOPE)
     return bool((moves & (by_time > by_cause)).any())
+
+
+def _level_marks(column: pd.Series) -> np.ndarray:
+    """Who has a blank, and who has each of the commonest values."""
+    return np.column_stack([column.isna(), *(column == level for level in column.value_counts().index[:_LEVELS])])
 
 
 def _slopes(views: np.ndarray, columns: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
@@ -87,7 +92,7 @@ def _written_on_leaving(column: pd.Series, hired: np.ndarray, until: np.ndarray,
 
     New hires bring a true cause of leaving back, so its hazard ratio holds. That of a mark on leavers soars at the end.
     """
-    views = np.column_stack([column.isna(), *(column == level for level in column.value_counts().index[:_LEVELS])])
+    views = _level_marks(column)
     turn, ratios, variance = NOW - max((NOW - first) // 5, 1), [], 0.0
     for begin, end in ((first, turn), (turn, NOW)):
         months = (np.minimum(until, end) - np.maximum(hired, begin)).clip(0)

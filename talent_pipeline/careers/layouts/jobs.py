@@ -27,7 +27,15 @@ from talent_pipeline.reading.samples import sample
 from talent_pipeline.reading.scan import Loaded, Scanned, load
 from talent_pipeline.reading.settings import InputSettings
 from talent_pipeline.reading.source import Selection, Source
-from talent_pipeline.reading.values import LOST_DIGITS, NO_PLACE, NO_VALUE, id_sql, lost_digits_sql, value_sql
+from talent_pipeline.reading.values import (
+    LOST_DIGITS,
+    NO_PLACE,
+    NO_VALUE,
+    any_holds,
+    id_sql,
+    lost_digits_sql,
+    value_sql,
+)
 
 log = logging.getLogger(__name__)
 
@@ -133,13 +141,7 @@ def _select(
     text = {name: _text(source, name, position) for name, position in found.items()}
     expressions = {name: sql for name, sql in text.items() if name in _AS_THEY_ARE or name in shape.extra}
     expressions |= _dates(text) | _place(text)
-    has_dots = taken.get("employer") in top and top[taken["employer"]].str.contains(" · ").any()
-    if has_dots and "employment_type" not in (*text, *shape.mapped):
-        expressions["employment_type"] = f"nullif(split_part({text['employer']}, ' · ', 2), '')"  # Acme · Part-time
-    signs = [f"({sign.format(text[name])})" for name, sign in _PART_TIME.items() if name in text]
-    if signs and "employer" in text:  # in one company's own history, fewer hours are no second job
-        given = expressions.get("employment_type", "NULL")
-        expressions["employment_type"] = f"CASE WHEN {' OR '.join(signs)} THEN 'part-time' ELSE {given} END"
+    expressions |= _employment_type(text, top.get(taken.get("employer")), shape)
     file = "file" if nested else literal(source.name)
     if "person_id" not in text:  # the file is one person
         person = f"CASE WHEN coalesce({', '.join(expressions.values())}) IS NOT NULL THEN {file} END"
@@ -276,6 +278,17 @@ def _dates(text: dict[str, str]) -> dict[str, str]:
         if choices := choices + ([text[employment]] if employment in text else []):
             dates[date] = _first(choices)
     return dates
+
+
+def _employment_type(text: dict[str, str], employers: pd.Series | None, shape: Shape) -> dict[str, str]:
+    """From its own column or from `Acme · Part-time`, unless a flag or the hours say part-time."""
+    kind = text.get("employment_type")
+    if not kind and "employment_type" not in shape.mapped and employers is not None and any_holds(employers, " · "):
+        kind = f"nullif(split_part({text['employer']}, ' · ', 2), '')"
+    signs = [f"({sign.format(text[name])})" for name, sign in _PART_TIME.items() if name in text]
+    if signs and "employer" in text:  # in one company's own history, fewer hours are no second job
+        kind = f"CASE WHEN {' OR '.join(signs)} THEN 'part-time' ELSE {kind or 'NULL'} END"
+    return {"employment_type": kind} if kind else {}
 
 
 def _place(text: dict[str, str]) -> dict[str, str]:

@@ -1,10 +1,12 @@
 -- Employers' spellings to employers. `spellings` has spelling, name, vendor_id and records; `aliases` is raw/employers.
 
--- A name without case, accents, spacing, punctuation, "The" and legal forms.
+-- `strip_accents` leaves these letters alone.
 CREATE MACRO plain_letters(name) AS if(strlen(name) = length(name), name, translate(
     replace(replace(strip_accents(name), 'ß', 'ss'), 'æ', 'ae'),
     'øłđıａｂｃｄｅｆｇｈｉｊｋｌｍｎｏｐｑｒｓｔｕｖｗｘｙｚ０１２３４５６７８９', 'oldiabcdefghijklmnopqrstuvwxyz0123456789'
 ));
+
+-- A name without case, accents, spacing, punctuation, "The" and legal forms.
 CREATE MACRO words_of(name) AS trim(regexp_replace(
     translate(replace(plain_letters(lower(split_part(name, ' · ', 1))), '&', ' and '), '.''’', ''),
     '[^\pL\pN\pM+#]+', ' ', 'g'
